@@ -1,0 +1,49 @@
+import type { ErrorCode, Issue } from "./result.js";
+
+// A brand from the global registry lets `instanceof` hold between two installed copies of the package.
+const KIND = Symbol.for("toolhaft.error");
+
+function recogniseEverywhere(type: abstract new (...parameters: never[]) => Error, name: string): void {
+  Object.defineProperties(type.prototype, { [KIND]: { value: name }, name: { value: name, writable: true } });
+  Object.defineProperty(type, Symbol.hasInstance, {
+    value(this: typeof type, value: unknown): boolean {
+      if (this !== type) return Object.prototype.isPrototypeOf.call(this.prototype, value as object);
+      return (value as { [KIND]?: string } | null | undefined)?.[KIND] === name;
+    },
+  });
+}
+
+/** Throw this from a tool to tell the model what went wrong. From a write, it also says that nothing was changed. */
+export class ToolError extends Error {
+  /** The model's id for the call that threw, set by the pipeline. */
+  callId?: string;
+
+  static {
+    recogniseEverywhere(this, "ToolError");
+  }
+}
+
+/** A call that did not give a value, for a reason other than the tool's own error. */
+export class CallError extends Error {
+  readonly code: ErrorCode;
+  readonly issues: Issue[] | undefined;
+  readonly callId: string | undefined;
+
+  constructor(code: ErrorCode, message: string, details: { issues?: Issue[]; callId?: string; cause?: unknown } = {}) {
+    super(message, details);
+    this.code = code;
+    this.issues = details.issues;
+    this.callId = details.callId;
+  }
+
+  static {
+    recogniseEverywhere(this, "CallError");
+  }
+}
+
+/** A mistake of the host's, such as a bad definition or a missing context value. The message says how to fix it. */
+export class SetupError extends Error {
+  static {
+    recogniseEverywhere(this, "SetupError");
+  }
+}

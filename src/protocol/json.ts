@@ -1,0 +1,28 @@
+export type JsonValue = string | number | boolean | null | JsonValue[] | { [key: string]: JsonValue };
+
+/** A JSON Schema, as a plain object. */
+export type JsonSchema = { readonly [keyword: string]: unknown };
+
+/** The schema of a tool's arguments as a model sees it: always an object. */
+export type ObjectSchema = JsonSchema & { readonly type: "object" };
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** JSON text with sorted keys, so that equal values give equal text. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_key, member: unknown) =>
+    isRecord(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
+  );
+}
+
+/** Sets a key as `JSON.parse` would: `__proto__` becomes a property, never a prototype. */
+export function setOwn(target: object, key: string | number, value: unknown): void {
+  Object.defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true });
+}
+
+/** The JSON Pointer of a child. */
+export function pointerTo(parent: string, key: PropertyKey): string {
+  return `${parent}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+}

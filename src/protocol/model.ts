@@ -1,0 +1,48 @@
+import type { ContentPart, ToolCall } from "./call.js";
+import type { ToolResult } from "./result.js";
+import type { ToolSpec } from "./spec.js";
+
+export type UserMessage = { role: "user"; content: ContentPart[] };
+/** `native` is the provider's own form of the turn, as JSON, to be replayed untouched. */
+export type AssistantMessage = { role: "assistant"; text: string; calls: ToolCall[]; native?: unknown };
+export type ToolMessage = { role: "tool"; results: ToolResult[] };
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export type Usage = {
+  /** All tokens read, cached ones included. */
+  inputTokens: number;
+  /** All tokens written, reasoning included. */
+  outputTokens: number;
+  cachedInputTokens?: number;
+  reasoningTokens?: number;
+};
+
+/** A piece of a reply as it is written. `index` is the call's position in the reply. */
+export type Delta =
+  | { type: "text"; text: string }
+  | { type: "arguments"; index: number; callId: string; name: string; text: string };
+
+export type ModelRequest = {
+  system: string;
+  /** Valid until `generate` settles: copy it to keep it. */
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+  signal?: AbortSignal;
+  /** Present when someone is listening, which is the sign to stream. */
+  onDelta?: (delta: Delta) => void;
+};
+
+export type ModelReply = {
+  text: string;
+  calls: ToolCall[];
+  finish: "stop" | "truncated" | "refused";
+  usage?: Usage;
+  native?: unknown;
+};
+
+/** Anything that an agent can ask. `provider` and `name` only label events and spans. */
+export interface Model {
+  readonly provider?: string;
+  readonly name?: string;
+  generate(request: ModelRequest): Promise<ModelReply>;
+}

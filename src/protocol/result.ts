@@ -1,0 +1,45 @@
+import type { ApprovalRequest } from "./approval.js";
+import type { ContentPart } from "./call.js";
+import type { Repair } from "./repair.js";
+
+export type ErrorCode =
+  | "unknown_tool"
+  | "invalid_arguments"
+  | "truncated_arguments"
+  | "tool_error"
+  | "unexpected_error"
+  | "invalid_output"
+  | "timeout"
+  | "aborted"
+  | "outcome_unknown"
+  | "denied"
+  | "approval_required"
+  | "key_conflict";
+
+/** One fault in a value. `path` is a JSON Pointer. */
+export type Issue = { path: string; message: string };
+
+export type ResultError = {
+  code: ErrorCode;
+  message: string;
+  issues?: Issue[];
+  /** What was thrown. It is for the host, and not enumerable, so it stays out of JSON. */
+  cause?: unknown;
+};
+
+type ResultBase = { callId: string; name: string; content: ContentPart[]; replayed?: true };
+
+export type OkResult<Artifact = unknown> = ResultBase & { status: "ok"; artifact: Artifact; repairs: Repair[] };
+export type ErrorResult = ResultBase & { status: "error"; error: ResultError };
+/** Not final: decide the approval and resume before anything goes to a model. */
+export type PendingResult = ResultBase & { status: "pending"; approval: ApprovalRequest };
+
+export type ToolResult<Artifact = unknown> = OkResult<Artifact> | ErrorResult | PendingResult;
+
+/** The text parts of a result or a message, joined. */
+export function textOf({ content }: { readonly content: readonly ContentPart[] }): string {
+  return content
+    .filter((part) => part.type === "text")
+    .map((part) => part.text)
+    .join("\n");
+}

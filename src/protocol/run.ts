@@ -1,0 +1,1 @@
+export type RunStatus = "done" | "paused" | "max_steps" | "truncated" | "refused" | "aborted" | "failed";
