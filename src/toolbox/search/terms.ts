@@ -1,0 +1,45 @@
+import { stemmer } from "stemmer";
+
+// Particles such as "on", "off", "up" and "out" are kept: they tell turn_on from turn_off.
+const STOP_WORDS = new Set(
+  `a about also am an and any are as at be been being but by can could d did do does for from had has have he her here
+  him his how i if into is it its just ll m may me might must my of or our please re s shall she should so some such t
+  than that the their them then there these they this those to us ve was we were what when where which while who whom
+  why will with would you your`.split(/\s+/),
+);
+
+const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+// A run of one kind. The last three split getHTTPStatus, listURLs and base64 where a reader would.
+const RUN = new RegExp(
+  [
+    String.raw`(?<unspaced>(?:(?=[\p{L}\p{M}])[${UNSPACED}])+)`,
+    String.raw`(?<hangul>\p{sc=Hangul}+)`,
+    String.raw`\p{Lu}{2,}s?(?!\p{Ll})`,
+    String.raw`\p{Lu}?(?:(?![${UNSPACED}\p{sc=Hangul}])[\p{Ll}\p{Lo}\p{Lm}\p{M}])+|\p{Lu}`,
+    String.raw`\p{N}+`,
+  ].join("|"),
+  "gu",
+);
+const LATIN_ACCENTS = /(?<=\p{sc=Latin})\p{M}+/gu;
+const LONGEST_WORD = 40;
+
+let segmenter: Intl.Segmenter | undefined;
+
+/** The searchable terms of a text, in order. Tools and queries go through the same steps. */
+export function termsOf(text: string): string[] {
+  const terms: string[] = [];
+  const plain = text.normalize("NFKD").replace(LATIN_ACCENTS, "").normalize("NFC");
+  for (const { 0: run, groups } of plain.matchAll(RUN)) {
+    if (groups?.["unspaced"]) {
+      segmenter ??= new Intl.Segmenter(undefined, { granularity: "word" });
+      for (const { segment } of segmenter.segment(run)) terms.push(segment);
+    } else if (groups?.["hangul"]) {
+      // Korean joins particles to its words, and pairs of syllables match through them.
+      for (let start = 0; start < Math.max(run.length - 1, 1); start++) terms.push(run.slice(start, start + 2));
+    } else {
+      const word = run.slice(0, LONGEST_WORD).toLowerCase();
+      if (!STOP_WORDS.has(word)) terms.push(stemmer(word));
+    }
+  }
+  return terms;
+}
