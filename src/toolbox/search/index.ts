@@ -8,7 +8,7 @@ export type { Embed };
 
 const LONGEST_QUERY = 2_000;
 // Word scores are scaled so that the best is this, then added to cosines.
-const WORD_WEIGHT = 0.4;
+const WORD_WEIGHT = 0.3;
 
 /** Finds tools by the words of a query and, given `embed`, by its meaning. */
 export class SearchIndex {

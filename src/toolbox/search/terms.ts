@@ -25,21 +25,32 @@ const LONGEST_WORD = 40;
 
 let segmenter: Intl.Segmenter | undefined;
 
-/** The searchable terms of a text, in order. Tools and queries go through the same steps. */
-export function termsOf(text: string): string[] {
-  const terms: string[] = [];
+/** `pairs` joins neighbours: it rewards a phrase, and lets "github" meet "GitHub" and "login" meet "log in". */
+export type Terms = { words: string[]; pairs: string[] };
+
+/** The searchable terms of a text. Tools and queries go through the same steps. */
+export function termsOf(text: string, paired: boolean): Terms {
+  const terms: Terms = { words: [], pairs: [] };
+  let previous: string | undefined;
+  for (const word of wordsOf(text)) {
+    if (!STOP_WORDS.has(word)) terms.words.push(stemmer(word));
+    if (previous && !(STOP_WORDS.has(word) && STOP_WORDS.has(previous))) terms.pairs.push(stemmer(previous + word));
+    if (paired) previous = word;
+  }
+  return terms;
+}
+
+function* wordsOf(text: string): Generator<string> {
   const plain = text.normalize("NFKD").replace(LATIN_ACCENTS, "").normalize("NFC");
   for (const { 0: run, groups } of plain.matchAll(RUN)) {
     if (groups?.["unspaced"]) {
       segmenter ??= new Intl.Segmenter(undefined, { granularity: "word" });
-      for (const { segment } of segmenter.segment(run)) terms.push(segment);
+      for (const { segment } of segmenter.segment(run)) yield segment;
     } else if (groups?.["hangul"]) {
       // Korean joins particles to its words, and pairs of syllables match through them.
-      for (let start = 0; start < Math.max(run.length - 1, 1); start++) terms.push(run.slice(start, start + 2));
+      for (let start = 0; start < Math.max(run.length - 1, 1); start++) yield run.slice(start, start + 2);
     } else {
-      const word = run.slice(0, LONGEST_WORD).toLowerCase();
-      if (!STOP_WORDS.has(word)) terms.push(stemmer(word));
+      yield run.slice(0, LONGEST_WORD).toLowerCase();
     }
   }
-  return terms;
 }

@@ -32,7 +32,7 @@ export class VectorIndex {
     });
     const vectors = await this.#vectors;
     const [wanted] = await unitVectors([query], this.#embed);
-    return Float64Array.from(vectors, (vector) => dot(vector, wanted!));
+    return new Float64Array(vectors.map((vector) => dot(vector, wanted!)));
   }
 }
 
