@@ -1,7 +1,7 @@
 import type { Store, StoredRecord } from "../../protocol/store.js";
 import { lifetime, readOptions, type StoreOptions } from "../sql-store/options.js";
 import { retrying } from "../sql-store/retry.js";
-import { SWEEP_BATCH, Sweeper } from "../sql-store/sweeper.js";
+import { SWEEP_BATCH, Sweeper, SWEPT_STATES } from "../sql-store/sweeper.js";
 import { adopt, explain, mayPass, type PostgresPool } from "./connection.js";
 import { setUp } from "./set-up.js";
 
@@ -31,8 +31,8 @@ const SQL = {
     SELECT key, $3, $4 FROM toolhaft_records WHERE key = $1 AND revision = $2 FOR SHARE
     ON CONFLICT (key, id) DO UPDATE SET id = excluded.id ${DURABLY}`,
   clear: `DELETE FROM toolhaft_records WHERE key = ANY (ARRAY(
-    SELECT key FROM toolhaft_records WHERE state = 'finished' AND deadline < now()
-    ORDER BY deadline LIMIT ${SWEEP_BATCH} FOR UPDATE SKIP LOCKED)) RETURNING 1`,
+    SELECT key FROM toolhaft_records WHERE state IN ${SWEPT_STATES} AND deadline < now()
+    LIMIT ${SWEEP_BATCH} FOR UPDATE SKIP LOCKED)) RETURNING 1`,
 };
 
 /**

@@ -14,12 +14,13 @@ export type StoreOptions = {
 export type Settings = Required<StoreOptions>;
 
 const DAY = 86_400_000;
+const WEEK = 7 * DAY;
 // Both databases can add this to the present, which they cannot do with Infinity.
 const FOR_GOOD = 10_000 * 365 * DAY;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export function readOptions(owner: string, options: StoreOptions): Settings {
-  const { lease = 30_000, retention = 7 * DAY, retryFor = 5_000, ...others } = options;
+  const { lease = 30_000, retention = WEEK, retryFor = 5_000, ...others } = options;
   const [unknown] = Object.keys(others);
   if (unknown) throw new SetupError(`${owner} has no option "${unknown}". It takes lease, retention and retryFor.`);
   const within = (name: string, value: number, least: number, most: number): number => {
@@ -39,5 +40,7 @@ export function readOptions(owner: string, options: StoreOptions): Settings {
  * The writer fixes it, so a process with other settings can neither cut a lease short nor clear a key early.
  */
 export function lifetime(state: RecordState, { lease, retention }: Settings): number {
-  return state === "running" ? lease : retention;
+  if (state === "running") return lease;
+  // A short retention must not take away an approval that can still be decided.
+  return state === "waiting" ? Math.max(retention, WEEK) : retention;
 }

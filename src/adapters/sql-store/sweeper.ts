@@ -1,5 +1,7 @@
 /** Records cleared at once: few enough that the write which pays for them is not held up. */
 export const SWEEP_BATCH = 500;
+/** A running or unknown record may stand for a write that happened, so it stays until somebody settles it. */
+export const SWEPT_STATES = "('finished', 'waiting')";
 const LONGEST_INTERVAL = 60_000;
 
 /** Clears old records in passing, as new ones are made, so that no timer is needed. */

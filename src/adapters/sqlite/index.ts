@@ -2,7 +2,7 @@ import { SetupError } from "../../protocol/errors.js";
 import type { Store, StoredRecord, StoreRecord } from "../../protocol/store.js";
 import { lifetime, readOptions, type Settings, type StoreOptions } from "../sql-store/options.js";
 import { retrying } from "../sql-store/retry.js";
-import { SWEEP_BATCH, Sweeper } from "../sql-store/sweeper.js";
+import { SWEEP_BATCH, Sweeper, SWEPT_STATES } from "../sql-store/sweeper.js";
 import { explain, inTransaction, isBusy, scalar, type SqliteDatabase, type SqliteStatement } from "./database.js";
 import { open } from "./open.js";
 import { setUp, type Target, whenUnlocked } from "./set-up.js";
@@ -56,7 +56,7 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
   );
   const clear = database.prepare(
     `DELETE FROM toolhaft_records WHERE rowid IN
-       (SELECT rowid FROM toolhaft_records WHERE state = 'finished' AND deadline < ? LIMIT ${SWEEP_BATCH})`,
+       (SELECT rowid FROM toolhaft_records WHERE state IN ${SWEPT_STATES} AND deadline < ? LIMIT ${SWEEP_BATCH})`,
   );
 
   const sweeper = new Sweeper(settings.retention, () => Number(clear.run(Date.now()).changes));
