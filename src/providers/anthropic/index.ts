@@ -1,0 +1,2 @@
+export type { Wire, WireNote, WireOptions } from "../wire/wire.js";
+export { anthropic, type AnthropicReply } from "./wire.js";

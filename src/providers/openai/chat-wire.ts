@@ -1,0 +1,100 @@
+import type { ContentPart, ToolCall } from "../../protocol/call.js";
+import { isRecord } from "../../protocol/json.js";
+import type { ModelReply } from "../../protocol/model.js";
+import type { ToolResult } from "../../protocol/result.js";
+import type { ToolSpec } from "../../protocol/spec.js";
+import type { SentSchema } from "../dialect/dialect.js";
+import type { Catalog } from "../wire/catalog.js";
+import { type Accepts, dataUrl, flaggedText, isPicture, mediaOf, NO_MEDIA, resultParts } from "../wire/content.js";
+import { markCutOff, notAReply, standInId, type Wire } from "../wire/wire.js";
+import { openaiCatalog, type OpenAIOptions } from "./rules.js";
+
+export type ChatTool = {
+  type: "function";
+  function: { name: string; description?: string; parameters: SentSchema; strict: boolean };
+};
+
+export type ChatCall = { id?: string; type?: string; function?: { name?: string; arguments?: string | object } };
+type ChatMessage = { role?: string; content?: unknown; refusal?: string | null; tool_calls?: readonly ChatCall[] | null };
+type ChatChoice = { message: ChatMessage; finish_reason?: string | null };
+
+/** A whole response, one of its choices, or the assistant message alone. */
+export type ChatReply = { choices: readonly ChatChoice[] } | ChatChoice | ChatMessage;
+
+type ChatPart =
+  | { type: "text"; text: string }
+  | { type: "image_url"; image_url: { url: string } }
+  | { type: "input_audio"; input_audio: { data: string; format: "wav" | "mp3" } }
+  | { type: "file"; file: { filename: string; file_data: string } };
+
+export type ChatResult = { role: "tool"; tool_call_id: string; content: string } | { role: "user"; content: ChatPart[] };
+
+/** Tools for OpenAI's Chat Completions, and for the many servers that speak it. */
+export function openaiChat(specs: readonly ToolSpec[], options: OpenAIOptions = {}): Wire<ChatTool, ChatReply, ChatResult> {
+  const catalog = openaiCatalog("chat", specs, options);
+  return {
+    tools: chatTools(catalog),
+    notes: catalog.notes,
+    calls(reply) {
+      const { message, finish } = readChoice(reply);
+      return markCutOff(chatCalls(message, catalog), finish !== "stop");
+    },
+    results: (results) => chatResults(results, chatAccepts(options)),
+  };
+}
+
+export function chatTools(catalog: Catalog): ChatTool[] {
+  return catalog.entries.map(({ name, description, schema, strict, extras }) => ({
+    type: "function",
+    function: { ...extras, name, ...(description && { description }), parameters: schema, strict },
+  }));
+}
+
+export function readChoice(reply: ChatReply): { message: ChatMessage; finish: ModelReply["finish"] } {
+  const choice: unknown = isRecord(reply) && "choices" in reply ? (reply.choices?.[0] ?? { message: { content: null } }) : reply;
+  const message: unknown = isRecord(choice) && "message" in choice ? choice.message : choice;
+  if (!isRecord(message) || !("tool_calls" in message || "content" in message || message.role === "assistant")) {
+    throw notAReply("OpenAI Chat", "its assistant message");
+  }
+  if (!Array.isArray(message.tool_calls ?? [])) throw notAReply("OpenAI Chat", `a message whose "tool_calls" is a list`);
+  // A message alone does not say how it ended, so it is taken as whole.
+  const reason = message === choice ? "stop" : (choice as ChatChoice).finish_reason;
+  if (message.refusal || reason === "content_filter") return { message, finish: "refused" };
+  return { message, finish: reason === "stop" || reason === "tool_calls" ? "stop" : "truncated" };
+}
+
+/** A call of another type is to a tool that the host added beside ours, and is the host's to answer. */
+export function functionCalls(message: ChatMessage): ChatCall[] {
+  return (message.tool_calls ?? []).filter((call) => isRecord(call) && (call.type || "function") === "function");
+}
+
+export function chatCalls(message: ChatMessage, catalog: Catalog): ToolCall[] {
+  return functionCalls(message).map((call, index) =>
+    catalog.restore(call.id || standInId(index), call.function?.name, call.function?.arguments),
+  );
+}
+
+export function chatAccepts({ media = true }: OpenAIOptions): Accepts {
+  return media ? (type) => isPicture(type) || /^(application\/pdf|audio\/(wav|x-wav|mpeg|mp3))$/.test(type) : NO_MEDIA;
+}
+
+export function chatPart(part: ContentPart): ChatPart {
+  if (part.type === "text") return part;
+  if (isPicture(part.mediaType)) return { type: "image_url", image_url: { url: dataUrl(part) } };
+  if (!part.mediaType.startsWith("audio/")) return { type: "file", file: { filename: "file.pdf", file_data: dataUrl(part) } };
+  return { type: "input_audio", input_audio: { data: part.data, format: part.mediaType.endsWith("wav") ? "wav" : "mp3" } };
+}
+
+/** A tool message holds only text, and nothing may come between two of them, so media follows in one user message. */
+export function chatResults(results: readonly ToolResult[], accepts: Accepts): ChatResult[] {
+  const attached: ChatPart[] = [];
+  const messages = results.map((result): ChatResult => {
+    const parts = resultParts(result, accepts);
+    const media = mediaOf(parts);
+    if (media.length > 0) attached.push({ type: "text", text: `The result of tool call ${result.callId} holds:` });
+    for (const part of media) attached.push(chatPart(part));
+    const content = flaggedText(result, parts) || "The result is attached to the next user message.";
+    return { role: "tool", tool_call_id: result.callId, content };
+  });
+  return attached.length > 0 ? [...messages, { role: "user", content: attached }] : messages;
+}

@@ -1,0 +1,43 @@
+import type { ToolCall } from "../../protocol/call.js";
+import { SetupError } from "../../protocol/errors.js";
+import type { ToolResult } from "../../protocol/result.js";
+
+/** Something that had to change for a provider. `path` is a JSON Pointer into the tool's input schema. */
+export type WireNote = { tool: string; path: string; message: string };
+
+export type WireOptions = {
+  /** `"auto"` is strict where the schema and the request's budget allow. `true` throws where they do not. */
+  strict?: boolean | "auto";
+  /** For a server whose limit is not the provider's. `Infinity` suits a wire that only reads replies. */
+  maxTools?: number;
+  /** `false` puts a short notice in place of images, audio and files, for a model that reads only text. */
+  media?: boolean;
+};
+
+/** A list of tools in one provider's format, and the way back from it. */
+export interface Wire<Tool, Reply, Message> {
+  /** For the request's `tools`. */
+  readonly tools: Tool[];
+  readonly notes: WireNote[];
+  /** The calls of a reply, under the tools' own names and shapes. Pass the whole response: only it says if it was cut off. */
+  calls(reply: Reply): ToolCall[];
+  /** What to send after the reply. Throws if a result is pending. */
+  results(results: readonly ToolResult[]): Message[];
+}
+
+export function notAReply(format: string, expected: string): SetupError {
+  return new SetupError(`This is not a reply of ${format}. Pass the whole response, or ${expected}.`);
+}
+
+export function markCutOff(calls: ToolCall[], cutOff: boolean): ToolCall[] {
+  return cutOff ? calls.map((call) => ({ ...call, truncated: true })) : calls;
+}
+
+/** The id of a call that came without one. Nine letters and digits suit every provider. */
+export function standInId(index: number): string {
+  return `noid${String(index).padStart(5, "0")}`;
+}
+
+export function isStandInId(id: string): boolean {
+  return /^noid\d{5}$/.test(id);
+}
