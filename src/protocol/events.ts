@@ -1,6 +1,6 @@
-import type { Delta, ModelReply, Usage } from "./model.js";
+import type { Delta, ModelReply } from "./model.js";
 import type { ToolResult } from "./result.js";
-import type { RunStatus } from "./run.js";
+import type { RunResult } from "./run.js";
 
 export type Metadata = { readonly [key: string]: unknown };
 
@@ -26,7 +26,7 @@ export type AgentEvent =
   | (EventBase & { type: "step_start"; step: number })
   | (EventBase & { type: "model_delta"; delta: Delta })
   | (EventBase & { type: "step_end"; step: number; reply?: ModelReply; modelDuration: number })
-  | (EventBase & { type: "run_end"; runId: string; status: RunStatus; text: string; usage: Usage; result: unknown });
+  | (EventBase & { type: "run_end"; runId: string; result: RunResult });
 
 export type ToolEvent = CallEvent | AgentEvent;
 

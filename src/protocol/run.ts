@@ -1,1 +1,53 @@
+import type { ApprovalRequest } from "./approval.js";
+import type { Message, Usage, UserMessage } from "./model.js";
+import type { ToolResult } from "./result.js";
+
 export type RunStatus = "done" | "paused" | "max_steps" | "truncated" | "refused" | "aborted" | "failed";
+
+/** A JSON object that a run's tools share. */
+export type RunState = Record<string, unknown>;
+
+/** How a run ended, or where it paused. */
+export type RunResult<State = RunState> = {
+  id: string;
+  status: RunStatus;
+  /** The model's last text, or the result of a `returnDirect` tool. */
+  text: string;
+  /** The whole history. Every call in it has its result, so a later run can continue from it. */
+  messages: Message[];
+  /** The results of this run's calls, in order. */
+  results: ToolResult[];
+  /** What a paused run waits for. */
+  approvals: ApprovalRequest[];
+  state: State;
+  usage: Usage;
+  /** Why the run failed. It is for the host, and not enumerable, so it stays out of JSON. */
+  error?: unknown;
+};
+
+/** What the model is shown of a run. A change shows in the next request. */
+export interface RunView {
+  /** How many messages the window hides. */
+  readonly hidden: number;
+  /** Shows this many more of the hidden messages. */
+  expand(count: number): void;
+  /** Offers deferred tools. */
+  offer(names: readonly string[]): void;
+  /** The uncut text of the latest result with this call id. */
+  fullText(callId: string): string | undefined;
+}
+
+/** An agent's run as its tools see it. */
+export interface Run<State = RunState> {
+  readonly id: string;
+  /** Counts thinking steps from 1. */
+  readonly step: number;
+  /** The run's own copy of the message that started it. Changes show in later requests, not in `messages`. */
+  input: UserMessage;
+  readonly messages: readonly Message[];
+  /** The results of this step so far. */
+  readonly results: readonly ToolResult[];
+  /** Shared by the run's tools, kept across a resume, and never shown to the model. */
+  readonly state: State;
+  readonly view: RunView;
+}

@@ -1,0 +1,77 @@
+import type { Injections } from "./keys.js";
+
+/** Flattens an intersection, so that editors and errors show one object. */
+export type Simplify<T> = { [Name in keyof T]: T[Name] } & {};
+
+export type NoContext = Record<never, never>;
+
+type Received<Key> = Key extends { readonly "~value"?: () => infer Value } ? Value : never;
+
+/** What `execute` receives. */
+export type InjectedValues<Inject extends Injections> = { -readonly [Name in keyof Inject]: Received<Inject[Name]> };
+
+type Only<Inject, Kind> = { [Name in keyof Inject as Inject[Name] extends Kind ? Name : never]: Inject[Name] };
+type RequiredKeys<Inject> = Only<Inject, { source: "host"; isRequired: true }>;
+type OptionalKeys<Inject> = Only<Inject, { source: "host"; isRequired: false }>;
+
+/** What the host must pass for a tool with this `inject`. */
+export type HostValues<Inject extends Injections> = Simplify<
+  { -readonly [Name in keyof RequiredKeys<Inject>]: Received<RequiredKeys<Inject>[Name]> } & {
+    -readonly [Name in keyof OptionalKeys<Inject>]?: Received<OptionalKeys<Inject>[Name]>;
+  }
+>;
+
+/** Marks what a tool, toolbox or agent needs from the host. A property, since a method would let it shed its needs. */
+export interface Needs<Context> {
+  readonly "~context"?: (context: Context) => void;
+}
+
+type IsAny<T> = 0 extends 1 & T ? true : false;
+
+// Equal pairs collapse in a union. That keeps a toolbox of a thousand tools quick to check, where intersecting
+// their whole contexts is not. An `any` is dropped, so that one loose tool cannot switch checking off for the rest.
+type Pairs<Context> =
+  IsAny<Context> extends true
+    ? never
+    : {
+        [Name in keyof Context]-?: Pair<
+          Name,
+          IsAny<Context[Name]> extends true ? unknown : Context[Name],
+          NoContext extends Pick<Context, Name> ? false : true
+        >;
+      }[keyof Context];
+
+type Pair<Name, Value, IsRequired> = { name: Name; accept: (value: Value) => void; isRequired: IsRequired };
+type AnyPair = Pair<PropertyKey, never, boolean>;
+type PairsOf<Member> = Member extends Needs<infer Context> ? Extract<Pairs<Context>, AnyPair> : never;
+
+type Accepted<All extends AnyPair, Name> = Extract<All, { name: Name }>["accept"] extends (value: infer Value) => void
+  ? Value
+  : never;
+type RequiredNames<All extends AnyPair> = Extract<All, { isRequired: true }>["name"];
+
+type Combine<All extends AnyPair> = Simplify<
+  { [Name in RequiredNames<All>]: Accepted<All, Name> } & {
+    [Name in Exclude<All["name"], RequiredNames<All>>]?: Accepted<All, Name>;
+  }
+>;
+
+/** Everything that these tools and toolboxes need from the host, added up. */
+export type ContextOf<Members> = Combine<PairsOf<Members>>;
+
+/** What is still needed once these values are bound. */
+export type Remaining<Context, Values> = Simplify<
+  Omit<Context, { [Name in keyof Values]-?: undefined extends Values[Name] ? (unknown extends Values[Name] ? Name : never) : Name }[keyof Values]>
+>;
+
+/** One context usually serves many tools, so it may hold more than this one needs. */
+export type Holding<Context> = Context | (Context & Record<string, unknown>);
+
+/** Options with `context`, which may be left out where nothing is needed. */
+export type WithContext<Context, Options> = Options &
+  (NoContext extends Context ? { context?: Holding<Context> } : { context: Holding<Context> });
+
+/** The last parameter of a function that starts calls, optional where nothing is needed. */
+export type OptionsFor<Context, Options> = NoContext extends Context
+  ? [options?: WithContext<Context, Options>]
+  : [options: WithContext<Context, Options>];

@@ -1,0 +1,7 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+
+/** One short, opaque key from several parts. Stored records are found by it, so its form can never change. */
+export function deriveKey(...parts: readonly (string | number)[]): string {
+  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(parts))).subarray(0, 16));
+}

@@ -1,0 +1,204 @@
+import type { Values } from "../context/injection.js";
+import { deriveKey } from "../journal/keys.js";
+import type { CallRecord, StoredApproval } from "../journal/records.js";
+import type { Awaitable } from "../protocol/awaitable.js";
+import type { ToolCall } from "../protocol/call.js";
+import { copyData } from "../protocol/copy.js";
+import type { Listener, Metadata } from "../protocol/events.js";
+import { secretId, uniqueId } from "../protocol/ids.js";
+import type { Repair } from "../protocol/repair.js";
+import type { ToolResult } from "../protocol/result.js";
+import type { Run } from "../protocol/run.js";
+import type { Store, StoreRecord } from "../protocol/store.js";
+import type { Catalog, Entry } from "./catalog.js";
+import type { CompiledTool } from "./compiled-tool.js";
+import { type Lineage, lineageOf, union } from "./lineage.js";
+import type { StandIns, StartOptions } from "./options.js";
+
+/** One stage of the pipeline. It gives a result to end the call, or nothing to go on. */
+export type Step = (call: Call) => Awaitable<ToolResult | undefined>;
+
+/** What a call and all the siblings below it share. */
+export type Family = {
+  approvals: StoredApproval[];
+  /** Siblings by path, so that a parent which is entered again does not run them again. */
+  siblings: Map<string, ToolResult>;
+};
+
+/** How an agent takes part in the calls of its run. */
+export type RunLink = {
+  readonly run: Run;
+  /** Stores what tools have changed in the run. */
+  saveChanges(): Promise<void>;
+};
+
+export type Hold = { readonly key: string; readonly name: string; retain(): void; release(): void };
+
+const LEAST_PATIENCE = 3000;
+
+/** One call on its way through the pipeline. Whatever a tool may not ask for is made at first use. */
+export class Call {
+  readonly lineage: Lineage;
+  readonly tool: CompiledTool;
+  readonly name: string;
+
+  /** The model's id. A bare call or a sibling has none. */
+  modelCallId: string | undefined;
+  /** Set when the call ends before its arguments are read, as when it names no tool. */
+  refusal: (() => ToolResult) | undefined;
+  values!: Values;
+  standIns: StandIns | undefined;
+  link: RunLink | undefined;
+
+  /** The call whose record, approvals and store this one shares, and this one's place below it. */
+  root: Call = this;
+  path = "";
+  /** Whether the call is recorded in the store, under `key`. */
+  keyed = false;
+  /** It comes from a stored call, so its key is known to be its own. */
+  resumed = false;
+  actor: string | undefined;
+
+  /** The repaired JSON as the model sent it, and as middleware left it. */
+  sent: unknown;
+  input: unknown;
+  /** The input after the schema's defaults and transforms. */
+  parsed: unknown;
+  repairs!: Repair[];
+
+  /** The record that this call last read or wrote, which its next write must replace. */
+  stored: StoreRecord | undefined;
+  /** The revision of its latest write, which may or may not have reached the store. */
+  proposed: string | undefined;
+  hasPaused = false;
+  /** What it stored when it claimed its key, while it holds the claim. */
+  claim: CallRecord | undefined;
+  hold: Hold | undefined;
+
+  started = false;
+  ended = false;
+  startedAt = 0;
+  returned: unknown;
+  /** A mistake of the host's that surfaced midway, to be thrown once the call has its result. */
+  hostError: Error | undefined;
+
+  #id: string | undefined;
+  #key: string | undefined;
+  #family: Family | undefined;
+  #cleanups: ((result: ToolResult) => void)[] | undefined;
+
+  constructor(
+    readonly catalog: Catalog | undefined,
+    readonly entry: Entry,
+    readonly request: Omit<ToolCall, "id" | "arguments"> & { arguments: unknown },
+    readonly options: StartOptions,
+  ) {
+    this.lineage = lineageOf(options);
+    this.tool = entry.tool;
+    this.name = entry.spec.name;
+  }
+
+  get id(): string {
+    return (this.#id ??= uniqueId());
+  }
+
+  get callId(): string {
+    return this.modelCallId ?? this.id;
+  }
+
+  /** Finds the call's record, and is its `idempotencyKey`. */
+  get key(): string {
+    return (this.#key ??= this.root === this ? secretId() : deriveKey(this.root.key, this.path));
+  }
+
+  set key(key: string) {
+    this.#key = key;
+  }
+
+  /** How long to wait for a validator or the store. A first use loads or connects, which a short timeout cannot cover. */
+  get patience(): number {
+    return Math.max(this.tool.timeout, LEAST_PATIENCE);
+  }
+
+  get store(): Store | undefined {
+    return this.root.catalog?.store;
+  }
+
+  get family(): Family {
+    return (this.root.#family ??= { approvals: [], siblings: new Map() });
+  }
+
+  /** The family if it has come to exist, for those who only look. */
+  get knownFamily(): Family | undefined {
+    return this.root.#family;
+  }
+
+  /** The listeners that also hear the calls below this one. */
+  get listeners(): readonly Listener[] {
+    return union(this.entry.listeners, this.lineage.listeners);
+  }
+
+  get tags(): readonly string[] {
+    return union(this.lineage.tags, this.tool.spec.tags ?? []);
+  }
+
+  get metadata(): Metadata {
+    const own = this.tool.metadata;
+    return own ? { ...this.lineage.metadata, ...own, ...this.options.metadata } : this.lineage.metadata;
+  }
+
+  /** The function may change what it is given, so it gets a copy where the input is needed again. */
+  inputForAttempt(): unknown {
+    const isNeededAgain = this.keyed || this.tool.retry || this.tool.injection.runtime.length > 0;
+    return isNeededAgain ? copyData(this.parsed) : this.parsed;
+  }
+
+  /** The calls above this one, nearest first. */
+  ancestors(): Call[] {
+    const parent = this.lineage.above?.call;
+    return parent ? [parent, ...parent.ancestors()] : [];
+  }
+
+  onEnd(cleanup: (result: ToolResult) => void): void {
+    (this.#cleanups ??= []).push(cleanup);
+  }
+
+  /** Gives back what the steps took. */
+  cleanUp(result: ToolResult): ToolResult {
+    for (let cleanup = this.#cleanups?.pop(); cleanup; cleanup = this.#cleanups?.pop()) cleanup(result);
+    return result;
+  }
+}
+
+/** One entry into a tool's function. */
+export class Attempt {
+  over = false;
+  /** The calls nested under this attempt that have not ended. */
+  running: Set<Promise<unknown>> | undefined;
+  /** A write below this attempt may or may not have happened. */
+  lostWrite = false;
+  /** The approval that a sibling below this attempt waits for. */
+  pausedBy: StoredApproval | undefined;
+  /** How often each sibling has been called with each input. */
+  occurrences: Map<string, number> | undefined;
+
+  #controller: AbortController | undefined;
+
+  constructor(
+    readonly call: Call,
+    readonly number: number,
+  ) {}
+
+  get signal(): AbortSignal {
+    return (this.#controller ??= new AbortController()).signal;
+  }
+
+  track(nested: Promise<unknown>): void {
+    const running = (this.running ??= new Set()).add(nested);
+    void nested.then(() => running.delete(nested));
+  }
+
+  abort(reason: unknown): void {
+    (this.#controller ??= new AbortController()).abort(reason);
+  }
+}

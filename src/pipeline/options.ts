@@ -1,0 +1,53 @@
+import type { CallInfo } from "../context/runtime-values.js";
+import type { Approver } from "../protocol/approval.js";
+import type { Bus } from "../protocol/bus.js";
+import type { Effect } from "../protocol/call.js";
+import type { Listener, Metadata } from "../protocol/events.js";
+import type { ToolResult } from "../protocol/result.js";
+import type { Run } from "../protocol/run.js";
+import type { ToolSpec } from "../protocol/spec.js";
+
+/** What every way of starting a call takes, beside `context`. */
+export type CallOptions = {
+  signal?: AbortSignal;
+  /** Names one logical call: a repeat under the same key gets the first one's result. */
+  key?: string;
+  /** The `runtime.call` to nest under. Its listeners, tags, metadata, approver and cancellation carry over. */
+  parent?: Pick<CallInfo, "id">;
+  approver?: Approver;
+  tags?: readonly string[];
+  metadata?: Metadata;
+  onEvent?: Listener;
+};
+
+/** Options as the pipeline takes them, once the compiler has checked the context. */
+export type StartOptions = CallOptions & { context?: object };
+
+/** Values for `runtime` that a unit test passes to `invoke`. */
+export type StandIns = {
+  callId?: string;
+  tools?: {
+    call(tool: string | { readonly name: string }, input?: unknown): Promise<unknown>;
+    search?(query: string): Promise<ToolSpec[]>;
+  };
+  bus?: Bus;
+  run?: Run<object>;
+};
+
+export type MiddlewareCall<Context> = {
+  readonly id: string;
+  readonly callId: string;
+  readonly name: string;
+  readonly effect: Effect;
+  /** The repaired JSON, before the schema's defaults and transforms. */
+  readonly input: unknown;
+  readonly context: Context;
+  readonly tags: readonly string[];
+  readonly metadata: Metadata;
+};
+
+/** Wraps every call of a toolbox. `next({ ...call, input })` changes the input, which is validated again. */
+export type Middleware<Context = unknown> = (
+  call: MiddlewareCall<Context>,
+  next: (call?: { readonly input: unknown }) => Promise<ToolResult>,
+) => ToolResult | Promise<ToolResult>;

@@ -1,0 +1,80 @@
+import { andThen, type Awaitable } from "../protocol/awaitable.js";
+import type { ToolResult } from "../protocol/result.js";
+import type { Call, Step } from "./call.js";
+import { announceEnd, announceStart } from "./events.js";
+import { failureFrom } from "./results.js";
+import { askApproval } from "./steps/approval.js";
+import { readArguments } from "./steps/arguments.js";
+import { consultCache } from "./steps/cache.js";
+import { execute } from "./steps/execute.js";
+import { claimKey, lookUpKey } from "./steps/key.js";
+import { takeLock } from "./steps/lock.js";
+import { throughMiddleware } from "./steps/middleware.js";
+import { checkOutput, renderOutput } from "./steps/output.js";
+import { record } from "./steps/record.js";
+import { takeSlot } from "./steps/slot.js";
+
+/** Before middleware. The tool and its host values were found when the call was prepared. */
+const ADMIT: readonly Step[] = [
+  (call) => call.refusal?.(),
+  readArguments,
+  (call) => (call.entry.middleware.length > 0 ? throughMiddleware(call, perform) : perform(call)),
+];
+
+/** Inside middleware. The slot comes before the lock: the other way round deadlocks with siblings. */
+const PERFORM: readonly Step[] = [
+  lookUpKey,
+  askApproval,
+  consultCache,
+  takeSlot,
+  takeLock,
+  claimKey,
+  execute,
+  checkOutput,
+  renderOutput,
+];
+
+/** The one path of every call. It always gives a result, and never throws. */
+export function runCall(call: Call): Awaitable<ToolResult> {
+  announceStart(call);
+  const result = runSteps(call, ADMIT, 0, end);
+  if (result instanceof Promise) call.lineage.above?.track(result);
+  return result;
+}
+
+function perform(call: Call): Awaitable<ToolResult> {
+  return runSteps(call, PERFORM, 0, conclude);
+}
+
+function conclude(call: Call, result: ToolResult): Awaitable<ToolResult> {
+  return andThen(record(call, result), (recorded) => call.cleanUp(recorded));
+}
+
+function end(call: Call, result: ToolResult): ToolResult {
+  const { above } = call.lineage;
+  if (above && result.status === "error" && result.error.code === "outcome_unknown") above.lostWrite = true;
+  announceEnd(call, result);
+  return result;
+}
+
+/** Runs steps until one gives a result or throws, waiting only for those that must wait, then hands the result on. */
+function runSteps(
+  call: Call,
+  steps: readonly Step[],
+  from: number,
+  finish: (call: Call, result: ToolResult) => Awaitable<ToolResult>,
+): Awaitable<ToolResult> {
+  let outcome: ReturnType<Step>;
+  let next = from;
+  try {
+    do outcome = (steps[next++] as Step)(call);
+    while (outcome === undefined);
+  } catch (thrown) {
+    outcome = failureFrom(call, thrown);
+  }
+  if (!(outcome instanceof Promise)) return finish(call, outcome);
+  return outcome.then(
+    (result) => (result ? finish(call, result) : runSteps(call, steps, next, finish)),
+    (thrown: unknown) => finish(call, failureFrom(call, thrown)),
+  );
+}

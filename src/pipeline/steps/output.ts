@@ -1,0 +1,59 @@
+import type { Checked } from "../../protocol/arguments.js";
+import { type Awaitable, isThenable } from "../../protocol/awaitable.js";
+import type { ContentPart } from "../../protocol/call.js";
+import type { ErrorResult, Issue, ToolResult } from "../../protocol/result.js";
+import { withinBudget } from "../budget.js";
+import type { Call } from "../call.js";
+import { contentFrom, defaultContent } from "../content.js";
+import { budgetOf, failure, withCause } from "../results.js";
+import { within } from "../waiting.js";
+
+export function checkOutput(call: Call): Awaitable<ToolResult | undefined> {
+  const { output } = call.tool;
+  if (!output) return undefined;
+  return afterRunning(call, () => output.check(call.returned), (checked: Checked) => {
+    if (!checked.ok) return invalidOutput(call, "does not match its output schema", checked.issues);
+    call.returned = checked.value;
+    return undefined;
+  });
+}
+
+export function renderOutput(call: Call): Awaitable<ToolResult | undefined> {
+  const { toModel } = call.tool;
+  if (toModel) return afterRunning(call, () => toModel(call.returned), (rendered) => success(call, contentFrom(rendered)));
+  try {
+    return success(call, defaultContent(call.returned));
+  } catch (thrown) {
+    return unwritable(call, thrown);
+  }
+}
+
+function success(call: Call, content: ContentPart[]): ToolResult {
+  const { callId, name, returned: artifact, repairs } = call;
+  return { callId, name, status: "ok", content: withinBudget(content, budgetOf(call)), artifact, repairs };
+}
+
+/** The tool has run, so a failure from here on must say that, and a cancellation comes too late to matter. */
+function afterRunning<T>(
+  call: Call,
+  work: () => Awaitable<T>,
+  then: (value: T) => ToolResult | undefined,
+): Awaitable<ToolResult | undefined> {
+  try {
+    const value = work();
+    if (!isThenable(value)) return then(value);
+    return within(value as Promise<T>, [], call.patience)
+      .then(then)
+      .catch((thrown: unknown) => unwritable(call, thrown));
+  } catch (thrown) {
+    return unwritable(call, thrown);
+  }
+}
+
+function unwritable(call: Call, thrown: unknown): ErrorResult {
+  return withCause(invalidOutput(call, "could not be written"), thrown);
+}
+
+function invalidOutput(call: Call, fault: string, issues?: Issue[]): ErrorResult {
+  return failure(call, "invalid_output", `Tool "${call.name}" did run, but its result ${fault} (call ${call.callId}).`, issues);
+}

@@ -1,0 +1,56 @@
+import { freeKey } from "../../journal/records.js";
+import type { Awaitable } from "../../protocol/awaitable.js";
+import type { ToolResult } from "../../protocol/result.js";
+import type { Store, StoreRecord } from "../../protocol/store.js";
+import type { Call } from "../call.js";
+import { fromStore, recordOf, write } from "../ledger.js";
+import { copyOf } from "../replay.js";
+import { failureFrom } from "../results.js";
+
+export function record(call: Call, result: ToolResult): Awaitable<ToolResult> {
+  if (call.root !== call && isKept(call, result)) call.family.siblings.set(call.path, copyOf(result));
+  const pausesHere = result.status === "pending" && call.started && call.root === call;
+  if (pausesHere) return storePause(call, result);
+  // A cached read has claimed nothing, but its key must give the same result after the cache has moved on.
+  const isCacheHit = call.keyed && result.replayed === true && call.tool.cache !== undefined && !call.stored;
+  return call.claim || isCacheHit ? storeResult(call, result) : result;
+}
+
+/** Whether a repeat gets this result, rather than running again. */
+function isKept(call: Call, result: ToolResult): boolean {
+  if (result.status !== "error") return result.status === "ok";
+  const { code } = result.error;
+  if (code === "outcome_unknown" || code === "denied") return true;
+  return call.tool.effect === "write" && (call.started || result.replayed === true);
+}
+
+async function storeResult(call: Call, result: ToolResult): Promise<ToolResult> {
+  try {
+    if (call.link && call.started && call.tool.injection.runtime.length > 0) await fromStore(call, call.link.saveChanges(), []);
+    await fromStore(call, settleKey(call, result), []);
+  } catch {
+    // The caller still gets the value. The claim stays and lapses, so a repeat of a write gets `outcome_unknown`.
+  }
+  call.claim = undefined;
+  call.stored = undefined;
+  return result;
+}
+
+function settleKey(call: Call, result: ToolResult): Promise<boolean> {
+  if (!isKept(call, result)) return freeKey(call.store as Store, call.key, (call.stored as StoreRecord).revision, recordOf(call));
+  const isUnknown = result.status === "error" && result.error.code === "outcome_unknown";
+  return write(call, isUnknown ? "unknown" : "finished", recordOf(call, result));
+}
+
+/** A pause that was not stored could never be resumed, so here a failing store fails the call. */
+async function storePause(call: Call, result: ToolResult): Promise<ToolResult> {
+  call.hasPaused = true;
+  try {
+    if (await fromStore(call, write(call, "waiting", recordOf(call)), [])) return result;
+    throw new Error("The call lost its lease before its pause could be stored.");
+  } catch (thrown) {
+    return failureFrom(call, thrown);
+  } finally {
+    call.claim = undefined;
+  }
+}

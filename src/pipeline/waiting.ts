@@ -1,0 +1,101 @@
+type Watchers = { readonly callbacks: Set<(reason: unknown) => void>; readonly listener: () => void };
+
+// One listener a signal: a thousand calls on one signal would else cost quadratic time and draw a leak warning.
+const watched = new WeakMap<AbortSignal, Watchers>();
+
+function watch(signal: AbortSignal, callback: (reason: unknown) => void): () => void {
+  let watchers = watched.get(signal);
+  if (!watchers) {
+    const callbacks = new Set<(reason: unknown) => void>();
+    watchers = { callbacks, listener: () => callbacks.forEach((each) => each(signal.reason)) };
+    watched.set(signal, watchers);
+  }
+  const { callbacks, listener } = watchers;
+  if (callbacks.size === 0) signal.addEventListener("abort", listener);
+  callbacks.add(callback);
+  return () => {
+    if (callbacks.delete(callback) && callbacks.size === 0) signal.removeEventListener("abort", listener);
+  };
+}
+
+/** Thrown inside the pipeline when a wait or an attempt is cut short. */
+export class Stop extends Error {
+  constructor(
+    readonly code: "timeout" | "aborted",
+    /** What was waited for, in words for the model. */
+    readonly awaited?: string,
+    readonly reason?: unknown,
+  ) {
+    super(code);
+  }
+}
+
+export function abortedOf(signals: readonly AbortSignal[]): Stop | undefined {
+  for (const signal of signals) if (signal.aborted) return new Stop("aborted", undefined, signal.reason);
+  return undefined;
+}
+
+// A longer delay overflows and fires at once.
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** Calls `stop` once, at an abort or after the timeout, unless the returned function is called first. */
+export function whenStopped(
+  signals: readonly AbortSignal[],
+  timeout: number,
+  stop: (why: Stop) => void,
+  awaited?: string,
+): () => void {
+  const aborted = abortedOf(signals);
+  if (aborted) {
+    stop(aborted);
+    return () => {};
+  }
+  const fire = (why: Stop): void => {
+    disarm();
+    stop(why);
+  };
+  const timer = timeout > LONGEST_TIMER ? undefined : setTimeout(() => fire(new Stop("timeout", awaited)), timeout);
+  const watches = signals.map((signal) => watch(signal, (reason) => fire(new Stop("aborted", awaited, reason))));
+  function disarm(): void {
+    clearTimeout(timer);
+    for (const unwatch of watches) unwatch();
+  }
+  return disarm;
+}
+
+const NEXT_MICROTASK = Promise.resolve();
+
+/** Settles as `work` does, or rejects with a `Stop`. Work that is done within a microtask never sets a timer. */
+export function within<T>(
+  work: PromiseLike<T>,
+  signals: readonly AbortSignal[],
+  timeout: number,
+  awaited?: string,
+): Promise<T> {
+  return new Promise((resolve, reject) => {
+    let settled = false;
+    let disarm: (() => void) | undefined;
+    work.then(
+      (value) => {
+        settled = true;
+        disarm?.();
+        resolve(value);
+      },
+      (error: unknown) => {
+        settled = true;
+        disarm?.();
+        reject(error);
+      },
+    );
+    void NEXT_MICROTASK.then(() => {
+      if (!settled) disarm = whenStopped(signals, timeout, reject, awaited);
+    });
+  });
+}
+
+/** Waits, or rejects with a `Stop` at an abort. */
+export function sleep(milliseconds: number, signals: readonly AbortSignal[]): Promise<void> {
+  return new Promise((resolve, reject) => {
+    whenStopped(signals, milliseconds, (why) => (why.code === "timeout" ? resolve() : reject(why)));
+  });
+}
