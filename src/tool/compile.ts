@@ -1,0 +1,72 @@
+import { argumentReader } from "../arguments/reader.js";
+import { planInjection, type Values } from "../context/injection.js";
+import type { Injections } from "../context/keys.js";
+import type { CompiledTool, ErrorPolicy } from "../pipeline/compiled-tool.js";
+import type { ToolSpec } from "../protocol/spec.js";
+import { outputChecker } from "../schema/output.js";
+import { checkDefinition } from "./check-definition.js";
+import type { ToolOptions } from "./definition.js";
+
+const DEFAULT_TIMEOUT = 120_000;
+
+/** A definition whose types the compiler has already checked. */
+export type LooseDefinition = ToolOptions<unknown, unknown, Values, Values> & {
+  name: string;
+  description?: string;
+  input?: unknown;
+  jsonSchema?: unknown;
+  output?: unknown;
+  inject?: Injections;
+  execute: (input: unknown, injected: Values) => unknown;
+};
+
+/** Does all the work that need not be done again for each call. */
+export function compileTool(definition: LooseDefinition, isImported = false): CompiledTool {
+  checkDefinition(definition, { isImported });
+  const { name, description = "", effect = "write", approval, retry, cache, examples, tags, extras } = definition;
+  // A definition may be an instance, whose methods need their `this`.
+  const bound = <Field>(field: Field): Field => (typeof field === "function" ? (field.bind(definition) as Field) : field);
+  const policy = (field: ErrorPolicy<never> | undefined): ErrorPolicy<unknown> => bound(field ?? true) as ErrorPolicy<unknown>;
+
+  const reader = argumentReader(definition);
+  const output = definition.output === undefined ? undefined : outputChecker(name, definition.output);
+  const spec: ToolSpec = {
+    name,
+    description,
+    inputSchema: reader.inputSchema,
+    effect,
+    ...(output?.outputSchema && { outputSchema: output.outputSchema }),
+    ...(examples && { examples: examples.map((example) => reader.toArguments(example)) }),
+    ...(tags && { tags: Object.freeze([...tags]) }),
+    ...(extras && { extras }),
+  };
+  return {
+    spec: Object.freeze(spec),
+    effect,
+    once: effect === "write",
+    reader,
+    output,
+    injection: planInjection(name, definition.inject ?? {}),
+    execute: bound(definition.execute),
+    toModel: bound(definition.toModel),
+    approval: approval === true ? () => true : approval ? bound(approval) : undefined,
+    lock: bound(definition.lock),
+    enabled: bound(definition.enabled),
+    instructions: bound(definition.instructions),
+    timeout: definition.timeout ?? DEFAULT_TIMEOUT,
+    retry: retry && { attempts: retry.attempts, delay: retry.delay ?? 0 },
+    cache: cache && { ttl: cache.ttl },
+    policies: {
+      tool_error: policy(definition.handleToolError),
+      invalid_arguments: policy(definition.handleValidationError),
+      truncated_arguments: policy(definition.handleValidationError),
+      unexpected_error: policy(definition.handleUnexpectedError),
+      outcome_unknown: policy(definition.handleUnexpectedError),
+    },
+    returnDirect: definition.returnDirect ?? false,
+    deferred: definition.deferred ?? false,
+    metadata: definition.metadata,
+    onEvent: bound(definition.onEvent),
+    maxOutput: definition.maxOutput,
+  };
+}

@@ -1,0 +1,74 @@
+import type { Values } from "../context/injection.js";
+import { memoryStore } from "../journal/memory-store.js";
+import { BARE, DEFAULT_SETTINGS, type Entry, type Settings, type Surroundings } from "../pipeline/catalog.js";
+import { compiledOf } from "../pipeline/compiled-tool.js";
+import { layersOf } from "../pipeline/find-tool.js";
+import { union } from "../pipeline/lineage.js";
+import { ReadCache } from "../pipeline/read-cache.js";
+import { Semaphore } from "../pipeline/semaphore.js";
+import { SetupError } from "../protocol/errors.js";
+import { checkOptions } from "./check-options.js";
+import { type Inventory, inventory, inventoryOf } from "./inventory.js";
+import type { ToolboxOptions } from "./types.js";
+
+/** Flattens tools and nested toolboxes into one inventory. */
+export function assemble(members: readonly unknown[], options: ToolboxOptions<Values>): Inventory {
+  if (!Array.isArray(members)) throw new SetupError("toolbox() takes a list of tools: toolbox([first, second]).");
+  checkOptions(options);
+  const nested = members.flatMap((member) => inventoryOf(member) ?? []);
+  const surround = surrounder(options);
+  const entries = members.flatMap(entriesOf).map((entry) => ({ ...entry, ...surround(entry) }));
+
+  const declared = {
+    store: theOne("store", options, nested),
+    actor: theOne("actor", options, nested),
+    bus: theOne("bus", options, nested),
+    embed: options.embed ?? nested.find((inner) => inner.declared.embed)?.declared.embed,
+  };
+  // An inner toolbox's actor may read values that were bound on that toolbox.
+  const actorValues = options.actor ? [] : nested.filter((inner) => inner.actor).flatMap((inner) => [...inner.actorValues, ...inner.provided]);
+  return inventory(entries, {
+    declared,
+    actorValues,
+    surroundings: surround(BARE),
+    provided: [],
+    store: declared.store ?? memoryStore(),
+    cache: new ReadCache(),
+    bus: declared.bus,
+    actor: declared.actor,
+  });
+}
+
+function entriesOf(member: unknown, position: number): Entry[] {
+  const tool = compiledOf(member);
+  if (tool) return [{ ...BARE, tool, spec: tool.spec }];
+  const inner = inventoryOf(member);
+  if (inner) return Array.from(inner.entries.values(), (entry) => ({ ...entry, provided: layersOf(inner, entry) }));
+  throw new SetupError(`Item ${position} of toolbox([...]) is neither a tool nor a toolbox. Wrap a definition or a function in tool().`);
+}
+
+/** Lays a toolbox's options around what is inside it. A limit that it does not set stays as an inner toolbox set it. */
+function surrounder({ middleware = [], onEvent, limits, repair }: ToolboxOptions<Values>): (inner: Surroundings) => Surroundings {
+  const own: Partial<Settings> = Object.fromEntries(Object.entries({ ...limits, repair }).filter(([, value]) => value !== undefined));
+  const slots = new Semaphore(own.concurrency ?? DEFAULT_SETTINGS.concurrency);
+  return (inner) => ({
+    provided: inner.provided,
+    middleware: [...middleware, ...inner.middleware],
+    listeners: onEvent ? union([onEvent], inner.listeners) : inner.listeners,
+    prefixes: union(inner.prefixes, [""]),
+    settings: { ...inner.settings, ...own },
+    slots: own.concurrency === undefined && inner.settings.concurrency !== DEFAULT_SETTINGS.concurrency ? inner.slots : slots,
+  });
+}
+
+function theOne<Name extends "store" | "actor" | "bus">(
+  name: Name,
+  options: ToolboxOptions<Values>,
+  nested: readonly Inventory[],
+): ToolboxOptions<Values>[Name] {
+  const all = new Set([options, ...nested.map(({ declared }) => declared)].map((source) => source[name]).filter(Boolean));
+  if (all.size > 1) {
+    throw new SetupError(`Nested toolboxes have different values for "${name}". Give it once, on the outermost, or give all the same one.`);
+  }
+  return [...all][0];
+}

@@ -1,0 +1,77 @@
+import type { Values } from "../context/injection.js";
+import type { ContextOf, NoContext, Simplify } from "../context/needs.js";
+import { decide, getApproval, pendingApprovals } from "../journal/approvals.js";
+import { settle, unknownOutcomes } from "../journal/unknown-outcomes.js";
+import type { Call } from "../pipeline/call.js";
+import type { Entry } from "../pipeline/catalog.js";
+import { runAll, runForResult } from "../pipeline/deliver.js";
+import type { StartOptions } from "../pipeline/options.js";
+import { checkNeeds, prepareCall, useHostKey } from "../pipeline/prepare.js";
+import type { ToolCall } from "../protocol/call.js";
+import { SetupError } from "../protocol/errors.js";
+import { withHidden } from "../protocol/hidden.js";
+import { assemble } from "./assemble.js";
+import { INVENTORY, type Inventory, inventory, search, specsFor } from "./inventory.js";
+import { prepareResume } from "./resume.js";
+import type { Member, Toolbox, ToolboxOptions } from "./types.js";
+
+/**
+ * Gathers tools and other toolboxes. It needs whatever context they need, and also whatever you annotate on the
+ * parameter of `actor` or of middleware.
+ */
+export function toolbox<const Members extends readonly Member[], Extra = NoContext>(
+  members: Members,
+  options?: ToolboxOptions<NoInfer<ContextOf<Members[number]>> & Extra>,
+): NoInfer<Toolbox<Simplify<ContextOf<Members[number]> & Extra>>>;
+export function toolbox(members: readonly unknown[], options: ToolboxOptions<never> = {}): unknown {
+  return open(assemble(members, options as ToolboxOptions<Values>));
+}
+
+const NO_OPTIONS: StartOptions = {};
+
+function open(inside: Inventory): Toolbox<object> {
+  const { store } = inside;
+
+  function prepare(request: ToolCall, options: StartOptions, position?: number): Call {
+    const call = prepareCall(inside, request, options);
+    if (options.key !== undefined) useHostKey(call, options.key, position);
+    return checkNeeds(call);
+  }
+
+  const withEntries = (change: (entries: Entry[]) => Entry[]): Toolbox<object> =>
+    open(inventory(change([...inside.entries.values()]), inside));
+
+  const box: Toolbox<object> = {
+    specs: (options) => [...specsFor(inside, options?.context)],
+    execute(call, options = NO_OPTIONS) {
+      // Not an async function: that would wrap the pipeline's promise in another, at a tenth of a call's cost.
+      try {
+        return Promise.resolve(runForResult(prepare(call, options)));
+      } catch (thrown) {
+        return Promise.reject(thrown);
+      }
+    },
+    executeAll: async (calls, options = NO_OPTIONS) => runAll(calls.map((call, position) => prepare(call, options, position))),
+    search: (query, options) => search(inside, query, options?.context, options?.limit),
+
+    provide(values) {
+      if (typeof values !== "object" || values === null) throw new SetupError("provide() takes an object of values: provide({ db }).");
+      return open({ ...inside, provided: [...inside.provided, values] });
+    },
+    filter: (keep) => withEntries((entries) => entries.filter(({ spec }) => keep(spec))),
+    prefix: (text) => withEntries((entries) => entries.map((entry) => prefixed(entry, text))),
+
+    decide: (id, decision) => decide(store, id, decision),
+    resume: async (id, options = NO_OPTIONS) => runForResult(await prepareResume(inside, id, options)),
+    approvals: () => pendingApprovals(store),
+    approval: (id) => getApproval(store, id),
+    unknownOutcomes: () => unknownOutcomes(store),
+    settle: (id, settlement) => settle(store, id, settlement),
+  };
+  return withHidden(box, INVENTORY, inside);
+}
+
+function prefixed(entry: Entry, text: string): Entry {
+  const spec = Object.freeze({ ...entry.spec, name: text + entry.spec.name });
+  return { ...entry, spec, prefixes: entry.prefixes.map((prefix) => text + prefix) };
+}
