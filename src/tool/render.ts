@@ -1,5 +1,6 @@
 import { isRecord, type JsonSchema } from "../protocol/json.js";
 import type { ToolSpec } from "../protocol/spec.js";
+import { followPointer } from "../schema/subschemas.js";
 
 /** Writes each tool as `name(field: type) - description`, with a line for each described field. */
 export function renderSignatures(specs: readonly ToolSpec[]): string {
@@ -35,7 +36,7 @@ class TypeWriter {
   definitions(): string[] {
     const lines = [];
     // The map grows as the definitions name others.
-    for (const [reference, name] of this.#names) lines.push(`  type ${name} = ${this.type(this.#resolve(reference))}`);
+    for (const [reference, name] of this.#names) lines.push(`  type ${name} = ${this.type(followPointer(this.root, reference))}`);
     return lines;
   }
 
@@ -81,9 +82,5 @@ class TypeWriter {
     const name = this.#names.get(reference) ?? ([...this.#names.values()].includes(last) ? last + this.#names.size : last);
     this.#names.set(reference, name);
     return name;
-  }
-
-  #resolve(reference: string): unknown {
-    return resolveReference(this.root, reference);
   }
 }
