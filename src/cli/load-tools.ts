@@ -1,0 +1,50 @@
+import type { Values } from "../context/injection.js";
+import { compiledOf } from "../pipeline/compiled-tool.js";
+import { type Inventory, inventoryOf, requireInventory } from "../toolbox/inventory.js";
+import { toolbox } from "../toolbox/toolbox.js";
+import type { Member, Toolbox } from "../toolbox/types.js";
+import { UsageError } from "./exit.js";
+import { loadContext } from "./load-context.js";
+import { forgetModules, loadModule } from "./load-module.js";
+import { readText } from "./read-file.js";
+
+export type LoadOptions = {
+  /** The file of `--context`. */
+  context?: string;
+  /** The file of `--store`. */
+  store?: string;
+  /** Read the user's files again, even if they were loaded before. */
+  fresh?: boolean;
+};
+
+export type Loaded = { box: Toolbox<object>; inside: Inventory; context: Values };
+
+/** What every command starts with: `TOOLS`, `--context` and `--store`. */
+export async function loadTools(file: string, options: LoadOptions = {}): Promise<Loaded> {
+  if (options.fresh) forgetModules();
+  const own = await toolboxOf(file);
+  const box = options.store === undefined ? own : await withStore(own, options.store, file);
+  return { box, inside: requireInventory(box, "The command"), context: await loadContext(options.context) };
+}
+
+async function toolboxOf(file: string): Promise<Toolbox<object>> {
+  const exports = await loadModule(file);
+  if (inventoryOf(exports.default)) return exports.default as Toolbox<object>;
+
+  const members = [...new Set(Object.values(exports).flat())].filter(compiledOf) as Member[];
+  if (/(?:\/\*\*|^\s*\*).*@tool\b/m.test(await readText(file))) {
+    members.push(...(await (await import("./load-functions.js")).loadFunctions(file, exports)));
+  }
+  if (members.length > 0) return toolbox(members, { actor: "shared" }) as Toolbox<object>;
+  throw new UsageError(
+    `${file} exports no tools. Export a toolbox as its default, or export tools, or functions marked @tool.`,
+  );
+}
+
+async function withStore(box: Toolbox<object>, storeFile: string, file: string): Promise<Toolbox<object>> {
+  if (inventoryOf(box)?.declared.store) {
+    throw new UsageError(`The toolbox in ${file} has a store of its own. Leave out --store, or take that one away.`);
+  }
+  const { openStore } = await import("./open-store.js");
+  return toolbox([box], { store: openStore(storeFile, file) });
+}

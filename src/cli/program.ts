@@ -1,0 +1,24 @@
+import { Command } from "commander";
+import { COMMANDS } from "./commands/index.js";
+import { manifest } from "./manifest.js";
+import { write } from "./output.js";
+
+const FOOTER = `
+TOOLS is a .ts or .js module that exports a toolbox as its default, or tools,
+or @tool functions.
+
+Exit status: 0 done, 1 a call or a check failed, 2 bad usage or an unreadable file.`;
+
+export function program(): Command {
+  const root = new Command("toolhaft")
+    .description("Run, inspect and serve tools for language models.")
+    .version(manifest.version, "-v, --version", "print the version")
+    .helpOption("-h, --help", "print this help")
+    .helpCommand("help [COMMAND]", "print the help of a command")
+    .showHelpAfterError("(add --help for usage)")
+    .configureOutput({ writeOut: write })
+    .exitOverride()
+    .addHelpText("after", FOOTER);
+  for (const register of COMMANDS) register(root);
+  return root;
+}

@@ -1,0 +1,36 @@
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { UsageError } from "./exit.js";
+import { messageOf } from "./text.js";
+
+const REASONS: Record<string, string> = {
+  ENOENT: "there is no such file",
+  EISDIR: "it is a folder",
+  EACCES: "permission is denied",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8",
+};
+
+export function labelOf(file: string): string {
+  return file === "-" ? "standard input" : file;
+}
+
+/** The text of a file, or of standard input for `-`. */
+export async function readText(file: string): Promise<string> {
+  try {
+    const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file));
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    const reason = REASONS[(cause as NodeJS.ErrnoException).code ?? ""] ?? messageOf(cause);
+    throw new UsageError(`Cannot read ${labelOf(file)}: ${reason}.`, { cause });
+  }
+}
+
+export async function readJson(file: string): Promise<unknown> {
+  const text = await readText(file);
+  if (text.trim() === "") throw new UsageError(`Cannot read ${labelOf(file)}: it is empty.`);
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new UsageError(`Cannot read ${labelOf(file)}: it is not JSON. ${messageOf(cause)}.`, { cause });
+  }
+}
