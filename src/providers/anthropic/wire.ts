@@ -36,7 +36,7 @@ type ResultBlock = { type: "tool_result"; tool_use_id: string; content: string |
 
 export type AnthropicResult = { role: "user"; content: ResultBlock[] };
 
-const MOST_CACHE_MARKS = 4;
+export const MOST_CACHE_MARKS = 4;
 
 /** Tools for Anthropic's Messages API. */
 export function anthropic(
@@ -52,7 +52,9 @@ export function anthropic(
       return markCutOff(anthropicCalls(blocks, catalog), finish !== "stop");
     },
     results: (results) =>
-      results.length > 0 ? [{ role: "user", content: results.map((each) => resultBlock(each, anthropicAccepts(options))) }] : [],
+      results.length > 0
+        ? [{ role: "user", content: results.map((each) => resultBlock(each, anthropicAccepts(options))) }]
+        : [],
   };
 }
 
@@ -77,7 +79,10 @@ export function anthropicTools(catalog: Catalog, cacheMarks: number = MOST_CACHE
       ...(entry.strict && { strict: true }),
     };
     if (tool.cache_control && !marked.has(entry)) {
-      catalog.note(spec, `"cache_control" was dropped: a request takes ${MOST_CACHE_MARKS}, and none on a deferred tool.`);
+      catalog.note(
+        spec,
+        `"cache_control" was dropped: a request takes ${MOST_CACHE_MARKS}, and none on a deferred tool.`,
+      );
       delete tool.cache_control;
     }
     return tool;
@@ -112,7 +117,9 @@ export function isCall(block: Block): boolean {
 }
 
 export function anthropicCalls(blocks: readonly Block[], catalog: Catalog): ToolCall[] {
-  return blocks.filter(isCall).map((block, index) => catalog.restore(block.id || standInId(index), block.name, block.input));
+  return blocks
+    .filter(isCall)
+    .map((block, index) => catalog.restore(block.id || standInId(index), block.name, block.input));
 }
 
 export function anthropicAccepts({ media = true }: WireOptions): Accepts {
@@ -129,5 +136,10 @@ export function anthropicPart(part: ContentPart): Part {
 export function resultBlock(result: ToolResult, accepts: Accepts): ResultBlock {
   const parts = resultParts(result, accepts);
   const content = mediaOf(parts).length > 0 ? parts.map(anthropicPart) : textOf({ content: parts });
-  return { type: "tool_result", tool_use_id: result.callId, content, ...(result.status === "error" && { is_error: true }) };
+  return {
+    type: "tool_result",
+    tool_use_id: result.callId,
+    content,
+    ...(result.status === "error" && { is_error: true }),
+  };
 }

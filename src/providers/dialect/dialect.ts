@@ -52,7 +52,9 @@ function rewrite(spec: ToolSpec, rules: DialectRules): Rewritten {
   const draft = new Draft(normalize(spec.inputSchema));
   flattenRoot(draft);
   rules.rewrite?.(draft);
-  const names = rules.parameterNames ? aliases(Object.keys(draft.root.properties ?? {}), rules.parameterNames) : new Map();
+  const names = rules.parameterNames
+    ? aliases(Object.keys(draft.root.properties ?? {}), rules.parameterNames)
+    : new Map();
   if (names.size > 0) draft.replace(renameParameters(draft, names));
   return {
     // Some servers drop the root's description, so what moved out of the root goes into the tool's.

@@ -34,7 +34,8 @@ export function fitOf(value: unknown, draft: Draft): Fit {
       const target = draft.target(node.$ref);
       const known = tried.get(target) ?? new Map<unknown, Fit>();
       tried.set(target, known);
-      if (!known.has(value)) known.set(value, { faults: Infinity, drops: 0 }).set(value, visit(value, target, depth + 1));
+      if (!known.has(value))
+        known.set(value, { faults: Infinity, drops: 0 }).set(value, visit(value, target, depth + 1));
       return known.get(value) as Fit;
     }
     if (node.anyOf?.length) {

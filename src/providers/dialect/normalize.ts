@@ -79,7 +79,10 @@ function modernize(schema: JsonSchema): Node {
   }
   if (node.prefixItems?.length === 0) delete node.prefixItems;
 
-  for (const [flag, bound] of [["exclusiveMinimum", "minimum"], ["exclusiveMaximum", "maximum"]] as const) {
+  for (const [flag, bound] of [
+    ["exclusiveMinimum", "minimum"],
+    ["exclusiveMaximum", "maximum"],
+  ] as const) {
     if (typeof node[flag] !== "boolean") continue;
     if (node[flag] && node[bound] !== undefined) node[flag] = node[bound];
     delete node[typeof node[flag] === "boolean" ? flag : bound];
@@ -91,6 +94,8 @@ function modernize(schema: JsonSchema): Node {
 
   if (Array.isArray(node.required)) node.required = [...new Set(node.required)];
   else delete node.required;
+  // PHP writes an empty map as a list.
+  for (const map of SCHEMA_MAPS) if (Array.isArray(node[map]) && node[map].length === 0) node[map] = {};
   for (const list of ["enum", "examples"]) if (!Array.isArray(node[list])) delete node[list];
   for (const text of ["description", "title"]) if (typeof node[text] !== "string") delete node[text];
   return node;

@@ -1,39 +1,36 @@
-import { isRecord, type JsonSchema, pointerTo } from "../../protocol/json.js";
+import type { JsonSchema } from "../../protocol/json.js";
+import { allNodes, followPointer } from "../../schema/subschemas.js";
 
-export type Located = { schema: unknown; path: string };
+type Located = { schema: unknown; path: string };
 
-/** Finds what a `$ref` at `from` points to inside the same document. */
+/** Finds what a `$ref` written at `from` points to inside the same document: a pointer, an anchor or an `$id`. */
 export function referenceFinder(root: JsonSchema): (reference: string, from: string) => Located | undefined {
   const named = new Map<string, Located>();
   const bases = new Map<string, string>();
   const absolute = (reference: string, base: string): string =>
     URL.canParse(reference, base) ? new URL(reference, base).href.replace(/#$/, "") : reference;
-  const index = (schema: unknown, path: string, outer: string): void => {
-    if (typeof schema !== "object" || schema === null) return;
-    const { $id, $anchor, $dynamicAnchor } = schema as JsonSchema;
-    const id = typeof $id === "string" ? absolute($id, outer) : undefined;
-    const base = id?.split("#")[0] ?? outer;
-    bases.set(path, base);
-    if (id !== undefined) named.set(id, { schema, path });
-    if (path === "") named.set(base, { schema, path });
-    for (const anchor of [$anchor, $dynamicAnchor]) {
-      if (typeof anchor === "string") named.set(`${base}#${anchor}`, { schema, path });
+  const baseAt = (path: string): string =>
+    bases.get(path) ?? (path === "" ? "schema:/root" : baseAt(path.slice(0, path.lastIndexOf("/"))));
+
+  const index = (): void => {
+    for (const [schema, path] of allNodes(root)) {
+      const id = typeof schema.$id === "string" ? absolute(schema.$id, baseAt(path)) : baseAt(path);
+      const [base = ""] = id.split("#");
+      bases.set(path, base);
+      const anchors = [schema.$anchor, schema.$dynamicAnchor].filter((anchor) => typeof anchor === "string");
+      for (const name of [id, ...anchors.map((anchor) => `${base}#${anchor}`)]) {
+        if (!named.has(name)) named.set(name, { schema, path });
+      }
     }
-    for (const [key, child] of Object.entries(schema)) index(child, pointerTo(path, key), base);
   };
+
   return (reference, from) => {
-    if (bases.size === 0) index(root, "", "schema:/root");
+    if (bases.size === 0) index();
     const [address = "", fragment = ""] = reference.split("#");
-    const base = bases.get(from) ?? "";
-    const document = address === "" ? base : absolute(address, base);
-    if (!fragment.startsWith("/")) return named.get(fragment === "" ? document : `${document}#${fragment}`);
-    let found = named.get(document);
-    for (const token of fragment.replace(/(%[0-9a-f]{2})+/gi, decodeURIComponent).split("/").slice(1)) {
-      const key = token.replaceAll("~1", "/").replaceAll("~0", "~");
-      if (!found || !(isRecord(found.schema) || Array.isArray(found.schema))) return undefined;
-      if (!Object.hasOwn(found.schema, key)) return undefined;
-      found = { schema: (found.schema as JsonSchema)[key], path: pointerTo(found.path, key) };
-    }
-    return found;
+    const name = address === "" ? baseAt(from) : absolute(address, baseAt(from));
+    if (!fragment.startsWith("/")) return named.get(fragment === "" ? name : `${name}#${fragment}`);
+    const document = named.get(name);
+    const schema = followPointer(document?.schema, `#${fragment}`);
+    return document && schema !== undefined ? { schema, path: document.path + fragment } : undefined;
   };
 }

@@ -45,7 +45,10 @@ function unite(alternatives: readonly Node[], draft: Draft): Node {
     ...(extras.length > 0 ? { additionalProperties: anyOf(extras) } : closed && { additionalProperties: false }),
     [PATH]: "",
   };
-  return tell(united, `send one of these sets of arguments: ${alternatives.map((each) => outline(each, draft)).join(" or ")}`);
+  return tell(
+    united,
+    `send one of these sets of arguments: ${alternatives.map((each) => outline(each, draft)).join(" or ")}`,
+  );
 }
 
 /** The schemas of the keys that an object expressly takes beyond its properties. */

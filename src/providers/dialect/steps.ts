@@ -12,7 +12,14 @@ const CONSTRAINTS = new Set([
   ...["uniqueItems", "contains", "minContains", "maxContains", "unevaluatedItems", "minProperties", "maxProperties"],
   ...["propertyNames", "patternProperties", "unevaluatedProperties", "dependentRequired", "dependentSchemas"],
 ]);
-const WORTH_TELLING = new Set([...CONSTRAINTS, "default", "examples", "deprecated", "contentEncoding", "contentMediaType"]);
+const WORTH_TELLING = new Set([
+  ...CONSTRAINTS,
+  "default",
+  "examples",
+  "deprecated",
+  "contentEncoding",
+  "contentMediaType",
+]);
 
 function constraintsOf(node: Node): string[] {
   return Object.keys(node).filter((keyword) => CONSTRAINTS.has(keyword));
@@ -36,7 +43,8 @@ export const simplifyCombinators: Step = (given, draft) => {
   let node = given;
   const [only, ...others] = node.allOf ?? [];
   // Generators wrap a reference like this only to describe it.
-  if (only?.$ref && others.length === 0 && constraintsOf(node).length === 1) node = { ...only, ...without(node, "allOf") };
+  if (only?.$ref && others.length === 0 && constraintsOf(node).length === 1)
+    node = { ...only, ...without(node, "allOf") };
   if (node.allOf || (node.$ref && constraintsOf(node).length > 1)) node = inlineReferences(node, draft);
   if (node.oneOf && !node.anyOf) {
     draft.note(node, `"oneOf" became "anyOf".`);
@@ -75,7 +83,9 @@ export const stateTypes: Step = (node) => {
 /** A property that nothing fits can only be left out, so the model need not hear of it. */
 export const dropImpossibleProperties: Step = (node) => {
   if (!node.properties) return node;
-  const kept = Object.entries(node.properties).filter(([name, each]) => !isNever(each) || node.required?.includes(name));
+  const kept = Object.entries(node.properties).filter(
+    ([name, each]) => !isNever(each) || node.required?.includes(name),
+  );
   return { ...node, properties: Object.fromEntries(kept) };
 };
 

@@ -59,7 +59,11 @@ export function foldSchema(draft: Draft, figure: (node: Node, children: number[]
   const known = new Map<string, number>();
   const visit = (node: Node): number => {
     if (node.$ref === undefined) {
-      const children = [...Object.values(node.properties ?? {}), ...(node.anyOf ?? []), ...(node.items ? [node.items] : [])];
+      const children = [
+        ...Object.values(node.properties ?? {}),
+        ...(node.anyOf ?? []),
+        ...(node.items ? [node.items] : []),
+      ];
       return figure(node, children.map(visit));
     }
     if (!known.has(node.$ref)) known.set(node.$ref, 0).set(node.$ref, visit(draft.target(node.$ref)));

@@ -23,11 +23,22 @@ export type GeminiReply =
   | Content
   | readonly object[];
 
-export type FunctionCall = { id?: string; name?: string; args?: unknown; partialArgs?: unknown[]; willContinue?: boolean };
+export type FunctionCall = {
+  id?: string;
+  name?: string;
+  args?: unknown;
+  partialArgs?: unknown[];
+  willContinue?: boolean;
+};
 export type Part = { text?: string; thought?: boolean; thoughtSignature?: string; functionCall?: FunctionCall };
 
 type InlineData = { inlineData: { mimeType: string; data: string } };
-type FunctionResponse = { id?: string; name: string; response: { output: string } | { error: string }; parts?: InlineData[] };
+type FunctionResponse = {
+  id?: string;
+  name: string;
+  response: { output: string } | { error: string };
+  parts?: InlineData[];
+};
 
 export type GeminiResult = { role: "user"; parts: { functionResponse: FunctionResponse }[] };
 
@@ -39,10 +50,14 @@ const RULES: ProviderRules = {
   loose,
 };
 
-const REFUSALS = /SAFETY|RECITATION|PROHIBITED_CONTENT|^(BLOCKLIST|SPII|LANGUAGE|MODEL_ARMOR|ESCALATION|PUP_LIMITED_DISABLED)$/;
+const REFUSALS =
+  /SAFETY|RECITATION|PROHIBITED_CONTENT|^(BLOCKLIST|SPII|LANGUAGE|MODEL_ARMOR|ESCALATION|PUP_LIMITED_DISABLED)$/;
 
 /** Tools for Gemini's `generateContent`. */
-export function gemini(specs: readonly ToolSpec[], options: WireOptions = {}): Wire<GeminiTool, GeminiReply, GeminiResult> {
+export function gemini(
+  specs: readonly ToolSpec[],
+  options: WireOptions = {},
+): Wire<GeminiTool, GeminiReply, GeminiResult> {
   const catalog = geminiCatalog(specs, options);
   for (const spec of options.strict ? specs : []) {
     catalog.note(spec, `Not strict by itself: on Gemini, set the request's function calling mode to "VALIDATED".`);
@@ -80,7 +95,10 @@ export function readCandidate(reply: GeminiReply): { parts: Part[]; finish: Mode
   const has = (...fields: string[]): boolean => isRecord(given) && fields.some((field) => field in given);
   let candidate: Candidate | undefined;
   if (has("candidates", "promptFeedback", "usageMetadata")) {
-    const { candidates, promptFeedback } = given as { candidates?: Candidate[]; promptFeedback?: { blockReason?: string } };
+    const { candidates, promptFeedback } = given as {
+      candidates?: Candidate[];
+      promptFeedback?: { blockReason?: string };
+    };
     candidate = candidates?.[0] ?? { finishReason: promptFeedback?.blockReason && "SAFETY" };
   } else if (has("content", "finishReason")) candidate = given as Candidate;
   // Content alone does not say how it ended, so it is taken as whole.

@@ -15,7 +15,12 @@ export type ChatTool = {
 };
 
 export type ChatCall = { id?: string; type?: string; function?: { name?: string; arguments?: string | object } };
-type ChatMessage = { role?: string; content?: unknown; refusal?: string | null; tool_calls?: readonly ChatCall[] | null };
+export type ChatMessage = {
+  role?: string;
+  content?: unknown;
+  refusal?: string | null;
+  tool_calls?: readonly ChatCall[] | null;
+};
 type ChatChoice = { message: ChatMessage; finish_reason?: string | null };
 
 /** A whole response, one of its choices, or the assistant message alone. */
@@ -27,10 +32,14 @@ type ChatPart =
   | { type: "input_audio"; input_audio: { data: string; format: "wav" | "mp3" } }
   | { type: "file"; file: { filename: string; file_data: string } };
 
-export type ChatResult = { role: "tool"; tool_call_id: string; content: string } | { role: "user"; content: ChatPart[] };
+export type ChatResult =
+  { role: "tool"; tool_call_id: string; content: string } | { role: "user"; content: ChatPart[] };
 
 /** Tools for OpenAI's Chat Completions, and for the many servers that speak it. */
-export function openaiChat(specs: readonly ToolSpec[], options: OpenAIOptions = {}): Wire<ChatTool, ChatReply, ChatResult> {
+export function openaiChat(
+  specs: readonly ToolSpec[],
+  options: OpenAIOptions = {},
+): Wire<ChatTool, ChatReply, ChatResult> {
   const catalog = openaiCatalog("chat", specs, options);
   return {
     tools: chatTools(catalog),
@@ -51,12 +60,14 @@ export function chatTools(catalog: Catalog): ChatTool[] {
 }
 
 export function readChoice(reply: ChatReply): { message: ChatMessage; finish: ModelReply["finish"] } {
-  const choice: unknown = isRecord(reply) && "choices" in reply ? (reply.choices?.[0] ?? { message: { content: null } }) : reply;
+  const choice: unknown =
+    isRecord(reply) && "choices" in reply ? (reply.choices?.[0] ?? { message: { content: null } }) : reply;
   const message: unknown = isRecord(choice) && "message" in choice ? choice.message : choice;
   if (!isRecord(message) || !("tool_calls" in message || "content" in message || message.role === "assistant")) {
     throw notAReply("OpenAI Chat", "its assistant message");
   }
-  if (!Array.isArray(message.tool_calls ?? [])) throw notAReply("OpenAI Chat", `a message whose "tool_calls" is a list`);
+  if (!Array.isArray(message.tool_calls ?? []))
+    throw notAReply("OpenAI Chat", `a message whose "tool_calls" is a list`);
   // A message alone does not say how it ended, so it is taken as whole.
   const reason = message === choice ? "stop" : (choice as ChatChoice).finish_reason;
   if (message.refusal || reason === "content_filter") return { message, finish: "refused" };
@@ -81,8 +92,12 @@ export function chatAccepts({ media = true }: OpenAIOptions): Accepts {
 export function chatPart(part: ContentPart): ChatPart {
   if (part.type === "text") return part;
   if (isPicture(part.mediaType)) return { type: "image_url", image_url: { url: dataUrl(part) } };
-  if (!part.mediaType.startsWith("audio/")) return { type: "file", file: { filename: "file.pdf", file_data: dataUrl(part) } };
-  return { type: "input_audio", input_audio: { data: part.data, format: part.mediaType.endsWith("wav") ? "wav" : "mp3" } };
+  if (!part.mediaType.startsWith("audio/"))
+    return { type: "file", file: { filename: "file.pdf", file_data: dataUrl(part) } };
+  return {
+    type: "input_audio",
+    input_audio: { data: part.data, format: part.mediaType.endsWith("wav") ? "wav" : "mp3" },
+  };
 }
 
 /** A tool message holds only text, and nothing may come between two of them, so media follows in one user message. */

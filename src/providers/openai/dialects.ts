@@ -42,9 +42,10 @@ const requireEverything: Step = (node, draft) => {
     if (!takesNull(property, draft)) {
       draft.note(property, "The optional property became required; null leaves it out.");
       const simple = typeof property.type === "string" && !["object", "array", "null"].includes(property.type);
-      const nullable = simple && !property.enum && !("const" in property)
-        ? { ...property, type: [...typesOf(property), "null"] }
-        : or(property, { type: "null" });
+      const nullable =
+        simple && !property.enum && !("const" in property)
+          ? { ...property, type: [...typesOf(property), "null"] }
+          : or(property, { type: "null" });
       return { ...nullable, [OMITTED_BY]: "null" };
     }
     if (property[TOLD]?.includes("default: null")) {
@@ -53,7 +54,10 @@ const requireEverything: Step = (node, draft) => {
     }
     // Here null may well mean "clear this field", which is not the same as leaving it alone.
     const words = `send {"${LEAVE_OUT}":true} to leave this out`;
-    draft.note(property, `The optional property became required; null is a value of its own, so the model is to ${words}.`);
+    draft.note(
+      property,
+      `The optional property became required; null is a value of its own, so the model is to ${words}.`,
+    );
     return { ...tell(or(property, MARKER), words), [OMITTED_BY]: "marker" };
   });
   return { ...node, properties, required: Object.keys(properties) };
@@ -69,11 +73,18 @@ function checkSize(draft: Draft): void {
   const names = nodes.flatMap((node) => Object.keys(node.properties ?? {}));
   const members = nodes.flatMap((node) => node.enum ?? []);
   const constants = nodes.flatMap((node) => node.const ?? []);
-  const levels = foldSchema(draft, (node, below) => below.reduce((a, b) => Math.max(a, b), 0) + (node.properties || node.items ? 1 : 0));
+  const levels = foldSchema(
+    draft,
+    (node, below) => below.reduce((a, b) => Math.max(a, b), 0) + (node.properties || node.items ? 1 : 0),
+  );
   check(levels, 10, "levels of nesting");
   check(names.length, 5000, "properties");
   check(members.length, 1000, "enum values");
-  check(characters([...names, ...Object.keys(definitions), ...members, ...constants]), 120_000, "characters of names and values");
+  check(
+    characters([...names, ...Object.keys(definitions), ...members, ...constants]),
+    120_000,
+    "characters of names and values",
+  );
   for (const { enum: values = [], [PATH]: path } of nodes) {
     if (values.length > 250) check(characters(values), 15_000, "characters in an enum of over 250 values", path);
   }

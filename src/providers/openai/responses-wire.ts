@@ -9,7 +9,13 @@ import { type Accepts, dataUrl, flaggedText, isPicture, mediaOf, NO_MEDIA, resul
 import { markCutOff, notAReply, standInId, type Wire } from "../wire/wire.js";
 import { openaiCatalog, type OpenAIOptions } from "./rules.js";
 
-export type ResponsesTool = { type: "function"; name: string; description?: string; parameters: SentSchema; strict: boolean };
+export type ResponsesTool = {
+  type: "function";
+  name: string;
+  description?: string;
+  parameters: SentSchema;
+  strict: boolean;
+};
 
 /** A whole response, its `output`, or one item of that. */
 export type ResponsesReply =
@@ -59,7 +65,8 @@ export function openaiResponses(
       for (const { call_id = "", caller } of items) if (caller?.type === "program") callers.set(call_id, caller);
       return markCutOff(responsesCalls(items, catalog), finish !== "stop");
     },
-    results: (results) => results.map((each) => responsesResult(each, responsesAccepts(options), callers.get(each.callId))),
+    results: (results) =>
+      results.map((each) => responsesResult(each, responsesAccepts(options), callers.get(each.callId))),
   };
 }
 
@@ -74,8 +81,10 @@ export function readOutput(reply: ResponsesReply): { items: Item[]; finish: Mode
   const output: unknown = whole ? whole.output : isRecord(reply) && "call_id" in reply ? [reply] : reply;
   if (!Array.isArray(output)) throw notAReply("OpenAI Responses", `its "output"`);
   const items: Item[] = output.filter(isRecord);
-  const refuses = ({ content }: Item): boolean => Array.isArray(content) && content.some((part) => part.type === "refusal");
-  if (whole?.incomplete_details?.reason === "content_filter" || items.some(refuses)) return { items, finish: "refused" };
+  const refuses = ({ content }: Item): boolean =>
+    Array.isArray(content) && content.some((part) => part.type === "refusal");
+  if (whole?.incomplete_details?.reason === "content_filter" || items.some(refuses))
+    return { items, finish: "refused" };
   const unfinished = (item: Item): boolean =>
     (item.type === "function_call" || item.type === "message") && (item.status ?? "completed") !== "completed";
   return { items, finish: (whole && whole.status !== "completed") || items.some(unfinished) ? "truncated" : "stop" };
@@ -100,5 +109,10 @@ export function responsesPart(part: ContentPart): ResponsesPart {
 export function responsesResult(result: ToolResult, accepts: Accepts, caller?: Item["caller"]): ResponsesResult {
   const parts = resultParts(result, accepts);
   const output = mediaOf(parts).length > 0 ? parts.map(responsesPart) : flaggedText(result, parts);
-  return { type: "function_call_output", call_id: result.callId, output, ...(caller?.type === "program" && { caller }) };
+  return {
+    type: "function_call_output",
+    call_id: result.callId,
+    output,
+    ...(caller?.type === "program" && { caller }),
+  };
 }

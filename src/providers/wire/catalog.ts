@@ -1,3 +1,4 @@
+import { resolveToolName } from "../../arguments/tool-name.js";
 import type { ToolCall } from "../../protocol/call.js";
 import { SetupError } from "../../protocol/errors.js";
 import type { ToolSpec } from "../../protocol/spec.js";
@@ -32,9 +33,13 @@ export class Catalog {
   constructor(specs: readonly ToolSpec[], rules: ProviderRules, options: WireOptions) {
     this.#rules = rules;
     checkRequest(specs, rules, options);
-    const names = aliases(specs.map((spec) => spec.name), rules.names);
+    const names = aliases(
+      specs.map((spec) => spec.name),
+      rules.names,
+    );
     for (const spec of specs) {
-      if (this.#byOwnName.has(spec.name)) throw new SetupError(`Two tools are named "${spec.name}". Rename or prefix one.`);
+      if (this.#byOwnName.has(spec.name))
+        throw new SetupError(`Two tools are named "${spec.name}". Rename or prefix one.`);
       const name = names.get(spec.name) ?? spec.name;
       if (name !== spec.name) this.note(spec, `The tool is sent as "${name}".`);
       const { strict: own, ...extras } = Object.fromEntries(
@@ -43,7 +48,9 @@ export class Catalog {
       const strict = this.#strictly(spec, own ?? options.strict);
       const rewritten = strict ?? rules.loose(spec);
       if (rewritten instanceof Unsendable) {
-        throw new SetupError(`Tool "${spec.name}" cannot be sent to ${rules.label}: ${explain(rewritten)}. Fix its schema.`);
+        throw new SetupError(
+          `Tool "${spec.name}" cannot be sent to ${rules.label}: ${explain(rewritten)}. Fix its schema.`,
+        );
       }
       for (const { path, message } of rewritten.changes) this.note(spec, message, path);
       const entry = { ...rewritten, spec, name, strict: strict !== undefined, extras };
@@ -66,17 +73,23 @@ export class Catalog {
     return this.entry(ownName)?.name ?? aliasOf(ownName, this.#rules.names, () => false);
   }
 
+  ownName(sentName: string): string {
+    return this.#bySentName.get(sentName)?.spec.name ?? sentName;
+  }
+
   /** A call as the model made it, with the tool's own name and shape. */
   restore(id: string, sentName: unknown, sent: unknown): ToolCall {
     const name = typeof sentName === "string" ? sentName : "";
     const given = typeof sent === "string" || (typeof sent === "object" && sent) ? sent : JSON.stringify(sent ?? {});
     const exact = this.#bySentName.get(name) ?? this.entry(name);
     if (exact) return { id, name: exact.spec.name, arguments: restoreArguments(given, exact) };
-    // An alias amid stray text is swapped in place. Whether to forgive the rest is for the toolbox to say.
-    const [, before = "", core = "", after = ""] = /^(\s*(?:functions\.)?)([^\s<]*)(.*)$/s.exec(name) ?? [];
-    const entry = this.#bySentName.get(core);
+    const meant = resolveToolName(name, [...this.#bySentName.keys()]);
+    const entry = "name" in meant ? this.#bySentName.get(meant.name) : undefined;
     if (!entry) return { id, name, arguments: given };
-    return { id, name: before + entry.spec.name + after, arguments: restoreArguments(given, entry) };
+    // Only the alias is swapped. Whether to forgive the stray text around it is for the toolbox to say.
+    const at = name.toLowerCase().lastIndexOf(entry.name.toLowerCase());
+    const swapped = name.slice(0, at) + entry.spec.name + name.slice(at + entry.name.length);
+    return { id, name: entry.name === entry.spec.name ? name : swapped, arguments: restoreArguments(given, entry) };
   }
 
   #strictly(spec: ToolSpec, mode: unknown): Rewritten | undefined {

@@ -32,7 +32,9 @@ export function aliasArguments(value: Record<string, unknown>, tool: Rewritten |
 function editValue(value: object, edits: Edits | undefined, names: Names): object {
   const members = Object.entries(value).flatMap(([key, member]): [string, unknown][] => {
     const edit = edits?.get(key);
-    return edit === "drop" ? [] : [[names.get(key) ?? key, edit ? editValue(member as object, edit, NO_NAMES) : member]];
+    return edit === "drop"
+      ? []
+      : [[names.get(key) ?? key, edit ? editValue(member as object, edit, NO_NAMES) : member]];
   });
   return Array.isArray(value) ? members.map(([, member]) => member) : Object.fromEntries(members);
 }

@@ -1,0 +1,1 @@
+export { textProtocol } from "./text/text-protocol.js";

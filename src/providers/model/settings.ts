@@ -1,0 +1,96 @@
+import { SetupError } from "../../protocol/errors.js";
+import { isRecord } from "../../protocol/json.js";
+import type { ModelRequest } from "../../protocol/model.js";
+import type { ToolSpec } from "../../protocol/spec.js";
+import type { Catalog } from "../wire/catalog.js";
+import type { WireOptions } from "../wire/wire.js";
+
+/** Whether the model may, must or must not call a tool, or which one it must call. */
+export type ToolChoice = "auto" | "none" | "required" | { name: string };
+
+/** What a model reads from its parameters. Every other field goes into each request as it is. */
+export type ModelSettings = WireOptions & {
+  model: string;
+  /** A fixed choice holds for every step. To force only the first, pass a function. */
+  toolChoice?: ToolChoice | ((request: ModelRequest) => ToolChoice | undefined);
+};
+
+/** An SDK's method, which is overloaded in ways that only its own types can spell. */
+export type SdkMethod = (body: never, options?: { signal?: AbortSignal }) => PromiseLike<unknown>;
+
+const SETTINGS = ["strict", "maxTools", "media", "dialect", "toolChoice"];
+
+/** The fields to send with every request. `built` are those that each request fills in itself. */
+export function requestFields(
+  maker: string,
+  method: unknown,
+  params: ModelSettings,
+  built: readonly string[],
+): Record<string, unknown> {
+  if (typeof method !== "function") throw new SetupError(`${maker}() takes the provider's official client first.`);
+  if (!isRecord(params) || typeof params.model !== "string" || params.model === "") {
+    throw new SetupError(`${maker}() needs the model's name. Pass it as ${maker}(client, { model }).`);
+  }
+  const fields: Record<string, unknown> = Object.fromEntries(
+    Object.entries(params).filter(([key]) => !SETTINGS.includes(key)),
+  );
+  refuseFields(maker, fields, built);
+  return fields;
+}
+
+export function refuseFields(maker: string, fields: Record<string, unknown>, built: readonly string[]): void {
+  const taken = built.find((field) => fields[field] != null);
+  if (taken === undefined) return;
+  throw new SetupError(
+    `${maker}() sends the whole conversation itself, so it cannot take "${taken}". ` +
+      "Give the agent its instructions, and the run its messages.",
+  );
+}
+
+/** Builds for a list of tools, and again only when the list changes. */
+export function perToolList<Built>(
+  build: (specs: readonly ToolSpec[]) => Built,
+): (specs: readonly ToolSpec[]) => Built {
+  let last: { specs: readonly ToolSpec[]; built: Built } | undefined;
+  return (specs) => {
+    if (last?.specs.length !== specs.length || last.specs.some((spec, index) => spec !== specs[index])) {
+      last = { specs: [...specs], built: build(specs) };
+    }
+    return last.built;
+  };
+}
+
+/** This request's choice, with the name that the provider knows. */
+export function choiceFor(
+  { toolChoice }: ModelSettings,
+  request: ModelRequest,
+  catalog: Catalog,
+): ToolChoice | undefined {
+  const choice = typeof toolChoice === "function" ? toolChoice(request) : toolChoice;
+  if (choice === undefined || choice === "auto" || choice === "none" || choice === "required") return choice;
+  const entry = catalog.entry(choice?.name);
+  if (entry) return { name: entry.name };
+  throw new SetupError(
+    `The toolChoice ${JSON.stringify(choice)} names no tool of this request. ` +
+      `Pass "auto", "none", "required" or { name } with the name of a tool that is offered.`,
+  );
+}
+
+/** A provider's own form of tool choice, with aliases in place of the names in it. */
+export function aliasChoice(choice: unknown, catalog: Catalog): unknown {
+  if (choice === undefined) return undefined;
+  const alias = (name: unknown): unknown => (typeof name === "string" && catalog.entry(name)?.name) || name;
+  return JSON.parse(JSON.stringify(choice), (key, value: unknown) => {
+    if (key === "allowedFunctionNames" && Array.isArray(value)) return value.map(alias);
+    return key === "name" ? alias(value) : value;
+  });
+}
+
+/** The events of a stream. Some clients end an aborted stream quietly, which must not pass for a reply. */
+export async function* eventsOf<Event>(stream: unknown, signal: AbortSignal | undefined): AsyncGenerator<Event> {
+  for await (const event of stream as AsyncIterable<Event>) {
+    signal?.throwIfAborted();
+    yield event;
+  }
+  signal?.throwIfAborted();
+}
