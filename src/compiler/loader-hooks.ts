@@ -1,0 +1,34 @@
+import { readFileSync } from "node:fs";
+import type { LoadHook, ResolveHook } from "node:module";
+import { fileURLToPath } from "node:url";
+import { isOwnSource, markFunctions, toJavaScript } from "./compile.js";
+
+const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
+const OWN_FOLDER = new URL("../", import.meta.url).href;
+
+/** What Node cannot find may be how TypeScript names a file: "./a.js" for a.ts, no ending, or a path alias. */
+export const resolve: ResolveHook = async (specifier, context, nextResolve) => {
+  try {
+    return await nextResolve(specifier, context);
+  } catch (error) {
+    const { parentURL } = context;
+    if (!parentURL?.startsWith("file:") || !isOwnSource(fileURLToPath(parentURL))) throw error;
+    const { createJiti } = await import("jiti");
+    const url = createJiti(fileURLToPath(parentURL), { tsconfigPaths: true, fsCache: false }).esmResolve(specifier, { try: true });
+    if (!url) throw error;
+    return { url, shortCircuit: true };
+  }
+};
+
+export const load: LoadHook = async (url, context, nextLoad) => {
+  const file = url.startsWith("file:") && !url.startsWith(OWN_FOLDER) ? fileURLToPath(url) : "";
+  if (!isOwnSource(file)) return nextLoad(url, context);
+  const source = readFileSync(file, "utf8");
+  const marked = markFunctions(file, source)?.value.toString();
+  if (TYPESCRIPT.test(file)) {
+    const format = file.endsWith(".cts") ? "commonjs" : "module";
+    return { format, source: toJavaScript(file, marked ?? source), shortCircuit: true };
+  }
+  const loaded = await nextLoad(url, context);
+  return marked === undefined ? loaded : { ...loaded, source: marked };
+};

@@ -1,0 +1,29 @@
+import type { Computed } from "./cache.js";
+import { MARK, markingCode } from "./marking-code.js";
+import { type Problem, problemAt, throwIfAny } from "./problems.js";
+import { withProgram } from "./session.js";
+import { deriveFunctions } from "./signature/derive-function.js";
+import { exportedFunctions } from "./signature/exported-functions.js";
+
+export type ExportPlan = {
+  functions: { exportName: string; member?: string }[];
+  /** An expression for `(index, fn)` or `(index, owner, member)`, which marks the function at that index. */
+  marker: string;
+};
+
+export function planExports(file: string, text: string): Computed<ExportPlan> {
+  return withProgram(file, text, (opened) => {
+    const problems: Problem[] = [];
+    const reaches = exportedFunctions(opened, problems);
+    for (const { site, exportName } of reaches.filter(({ needsInstance }) => needsInstance)) {
+      const fix = `Export one, as in "export const service = new ${exportName}()".`;
+      problems.push(problemAt(site.declaration, `Method "${site.name}" has @tool, but there is no instance to call it on. ${fix}`));
+    }
+    const derivations = deriveFunctions(opened.program, reaches.map(({ site }) => site), problems);
+    throwIfAny(problems);
+    return {
+      functions: reaches.map(({ exportName, member }) => ({ exportName, member })),
+      marker: `(() => {${markingCode(file, derivations)} return ${MARK}; })()`,
+    };
+  });
+}

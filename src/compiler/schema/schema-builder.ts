@@ -1,0 +1,134 @@
+import { isUnionTypeNode } from "typescript/ast";
+import { type Checker, type Program, type Type, TypeFlags } from "typescript/sync";
+import { markersOf } from "../markers.js";
+import { arraySchema, isList } from "./array-schema.js";
+import { objectSchema } from "./object-schema.js";
+import { primitiveSchema } from "./primitive-schema.js";
+import { annotated, membersOf, presentMembers, unionSchema } from "./union-schema.js";
+import { IS_DATE, type Place, type Schema, type Walk } from "./walk.js";
+import { isBuiltIn, type Resolved, resolveWritten } from "./written-type.js";
+
+const MOST_TYPES = 10_000;
+const MOST_LEVELS = 64;
+
+/** Turns the types of one function into JSON Schema. A type that contains itself becomes a definition. */
+export class SchemaBuilder implements Walk {
+  needsCast = false;
+  readonly definitions: Record<string, Schema> = {};
+  /** Set by whoever is walking, since a fault is shown at the parameter that leads to it. */
+  onFault: (path: string, sentence: string) => void = () => {};
+  readonly #open = new Set<Type>();
+  readonly #names = new Map<Type, string>();
+  #typesLeft = MOST_TYPES;
+  #faults = 0;
+
+  constructor(
+    readonly checker: Checker,
+    readonly program: Program,
+  ) {}
+
+  refuse({ path }: Place, sentence: string): Schema {
+    this.#faults++;
+    this.onFault(path, sentence);
+    return {};
+  }
+
+  schemaOf(type: Type, place: Place): Schema {
+    if (this.#typesLeft < 0) return {};
+    if (--this.#typesLeft < 0 || this.#open.size > MOST_LEVELS) {
+      this.#typesLeft = -1;
+      const limits = `${MOST_TYPES} types or ${MOST_LEVELS} levels`;
+      return this.refuse({ path: place.path.split(/[.[]/, 1)[0] ?? "" }, `expands past ${limits}. Use a smaller type.`);
+    }
+    if (type.flags & TypeFlags.Any) return this.refuse(place, adviceForAny(this.checker, type));
+    const written = place.written && resolveWritten(this, place.written);
+    const faultsBefore = this.#faults;
+    const schema = this.#structure(type, place.path, written);
+    return this.#faults > faultsBefore ? schema : annotated(this, schema, place, written);
+  }
+
+  #structure(type: Type, path: string, written: Resolved | undefined): Schema {
+    if (type.flags & TypeFlags.Unknown) return {};
+    const members = presentMembers(type);
+    const [only] = members;
+    if (!only) return primitiveSchema(this, type, { path });
+    if (members.length === 1 && !(written && isUnionTypeNode(written.node))) return this.#single(only, path, written);
+    const build = (): Schema => unionSchema(this, members, path, written);
+    // The checker's `Json | undefined` has no name, but `Json` has.
+    const named = members.length < membersOf(type).length && !members.some(isNull) ? type.getNonNullableType() : type;
+    return named.isUnionType() && named.getAliasSymbol() ? this.#guardRecursion(named, build) : build();
+  }
+
+  #single(type: Type, path: string, written: Resolved | undefined): Schema {
+    if (markersOf(type).length > 0) {
+      return this.refuse({ path }, "is injected from too deep. Make it a parameter, or a direct member of an options object.");
+    }
+    if (type.flags & TypeFlags.NonPrimitive) {
+      return this.refuse({ path }, "has the type object, which says nothing of its members. List them, or use Record<string, unknown>.");
+    }
+    const parts = type.isIntersectionType() ? type.getTypes() : [type];
+    if (parts.some(isGeneric)) return this.#constraint(type, path);
+    const core = parts.find(({ flags }) => flags & TypeFlags.Primitive);
+    const special = core ?? parts.find((part) => isList(this, part) || isDate(this.program, part));
+    if (special && special !== type) this.needsCast = true;
+    if (core) return primitiveSchema(this, core, { path });
+    if (!special) return this.#guardRecursion(type, () => objectSchema(this, type, path, written));
+    if (isList(this, special)) return this.#guardRecursion(type, () => arraySchema(this, special, path, written));
+    return { type: "string", format: "date-time", [IS_DATE]: true };
+  }
+
+  #constraint(type: Type, path: string): Schema {
+    const constraint = this.checker.getBaseConstraintOfType(type);
+    if (constraint && constraint !== type && !(constraint.flags & TypeFlags.Unknown)) return this.schemaOf(constraint, { path });
+    const name = this.checker.typeToString(type);
+    return this.refuse({ path }, `has the type ${name}, which could be anything. Constrain it with extends, or name a type.`);
+  }
+
+  #guardRecursion(type: Type, build: () => Schema): Schema {
+    if (this.#open.has(type) || this.#names.has(type)) {
+      // Whether the definition needs a cast is not known here, and a spare cast does no harm.
+      if (!this.#open.has(type)) this.needsCast = true;
+      return { $ref: `#/$defs/${this.#nameOf(type)}` };
+    }
+    this.#open.add(type);
+    const schema = build();
+    this.#open.delete(type);
+    const name = this.#names.get(type);
+    if (name === undefined) return schema;
+    this.definitions[name] = schema;
+    return { $ref: `#/$defs/${name}` };
+  }
+
+  #nameOf(type: Type): string {
+    const known = this.#names.get(type);
+    if (known) return known;
+    const written = (type.getAliasSymbol() ?? type.getSymbol())?.name ?? "";
+    const base = /^[A-Za-z]\w*$/.test(written) ? written : "Value";
+    const taken = new Set(this.#names.values());
+    let name = base;
+    for (let count = 2; taken.has(name); count++) name = `${base}${count}`;
+    this.#names.set(type, name);
+    return name;
+  }
+}
+
+function isNull({ flags }: Type): boolean {
+  return (flags & TypeFlags.Null) !== 0;
+}
+
+function isGeneric({ flags }: Type): boolean {
+  return (flags & (TypeFlags.InstantiableNonPrimitive | TypeFlags.Index)) !== 0;
+}
+
+function isDate(program: Program, type: Type): boolean {
+  const symbol = type.isClassOrInterface() ? type.getSymbol() : undefined;
+  return symbol?.name === "Date" && isBuiltIn(program, symbol.declarations[0]);
+}
+
+function adviceForAny(checker: Checker, type: Type): string {
+  if (type.isErrorType()) {
+    const name = checker.typeToString(type);
+    return `has a type that cannot be resolved${name === "any" ? "" : ` (${name})`}. Check its name, type arguments and import.`;
+  }
+  return "has the type any, so nothing would be checked. Give it a type; write unknown to accept any JSON value.";
+}

@@ -1,0 +1,67 @@
+import type { Node, SourceFile } from "typescript/ast";
+import { type Symbol as TypeSymbol, SymbolFlags } from "typescript/sync";
+import { type Problem, problemAt } from "../problems.js";
+import { isBuiltIn } from "../schema/written-type.js";
+import type { Opened } from "../session.js";
+import { findFunctions, type Site } from "./find-functions.js";
+
+/** How another module gets at a `@tool` function. */
+export type Reach = {
+  site: Site;
+  exportName: string;
+  /** The function is this member of the export. */
+  member?: string;
+  /** The export is a class, and someone must supply the instance. */
+  needsInstance?: boolean;
+};
+
+/** The `@tool` functions that a file exports, re-exports, or exports an object or class with. */
+export function exportedFunctions({ program, source }: Opened, problems: Problem[]): Reach[] {
+  const { checker } = program.getProject();
+  const byFile = new Map<SourceFile, Map<Node, Site>>();
+  const sitesIn = (file: SourceFile): Map<Node, Site> => {
+    const sites = byFile.get(file) ?? new Map(findFunctions(file, problems).map((site) => [site.declaration, site]));
+    byFile.set(file, sites);
+    return sites;
+  };
+  const siteOf = (symbol: TypeSymbol): Site | undefined => {
+    const handle = symbol.valueDeclaration;
+    const node = isBuiltIn(program, handle) || handle?.path.includes("/node_modules/") ? undefined : handle?.resolve();
+    return node && sitesIn(node.getSourceFile()).get(node);
+  };
+  const reachMembers = (members: readonly TypeSymbol[], reach: Omit<Reach, "site">): Reach[] =>
+    members.flatMap((member) => {
+      const site = siteOf(member);
+      return site ? [{ ...reach, site, member: member.name }] : [];
+    });
+
+  const module = checker.getSymbolOfSourceFile(source.fileName);
+  const seen = new Set<TypeSymbol>();
+  const reaches: Reach[] = [];
+  const classes: Reach[] = [];
+  for (const exported of module ? checker.getExportsOfModule(module) : []) {
+    const symbol = exported.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
+    if (seen.has(symbol) || !(symbol.flags & SymbolFlags.Value)) continue;
+    seen.add(symbol);
+    const exportName = exported.name;
+    const site = siteOf(symbol);
+    if (site) reaches.push({ site, exportName });
+    else reaches.push(...reachMembers(checker.getTypeOfSymbol(symbol).getProperties(), { exportName }));
+    if (symbol.flags & SymbolFlags.Class) {
+      classes.push(...reachMembers(checker.getDeclaredTypeOfSymbol(symbol).getProperties(), { exportName, needsInstance: true }));
+    }
+  }
+  const reached = new Set(reaches.map(({ site }) => site));
+  for (const reach of classes) {
+    if (!reached.has(reach.site)) reaches.push(reach);
+    reached.add(reach.site);
+  }
+  for (const site of sitesIn(source).values()) {
+    if (reached.has(site)) continue;
+    problems.push(problemAt(site.declaration, `Function "${site.name}" has @tool but is not exported. Export it, or its object or class.`));
+    // It is derived all the same, so that its other faults show in this run.
+    reaches.push({ site, exportName: site.name });
+  }
+  const fileOf = ({ site }: Reach): string => site.declaration.getSourceFile().fileName;
+  return reaches.sort((a, b) => (fileOf(a) === fileOf(b) ? a.site.declaration.pos - b.site.declaration.pos : fileOf(a) < fileOf(b) ? -1 : 1));
+}

@@ -1,0 +1,63 @@
+import type { MarkedValues } from "../context/markers.js";
+import type { ContextOf, Needs, Simplify } from "../context/needs.js";
+import type { Tool } from "./built-tool.js";
+import type { Schema, ToolOptions, ValueOf } from "./definition.js";
+
+export type AnyFunction = (...parameters: never[]) => unknown;
+
+type IsAny<Type> = 0 extends 1 & Type ? true : false;
+
+type NeedsOfValue<Type> = IsAny<Type> extends true ? never : NeedsOfMarks<MarkedValues<Type>, undefined extends Type ? true : false>;
+type NeedsOfMarks<Values, IsOptional> = Values extends object
+  ? [keyof Values] extends [never]
+    ? never
+    : Needs<IsOptional extends true ? { [Key in keyof Values]?: Values[Key] | undefined } : Values>
+  : never;
+
+type IsInjected<Type> = [NeedsOfValue<Type>] extends [never]
+  ? [Extract<keyof NonNullable<Type>, "~callId" | "~runtime">] extends [never]
+    ? false
+    : true
+  : true;
+
+type NeedsOfMembers<Type> = Type extends readonly unknown[]
+  ? never
+  : Type extends object
+    ? { [Name in keyof Type]-?: NeedsOfValue<Type[Name]> }[keyof Type]
+    : never;
+
+type NeedsOfParameter<Type> = IsAny<Type> extends true ? never : IsInjected<Type> extends true ? NeedsOfValue<Type> : NeedsOfMembers<Type>;
+type NeedsOfParameters<All extends readonly unknown[]> = { [Index in keyof All]-?: NeedsOfParameter<All[Index]> }[number];
+
+/** What the host must pass for a function's `Injected` parameters, and for those members of its options. */
+type FunctionContext<Fn extends AnyFunction> = ContextOf<NeedsOfParameters<Parameters<Fn>>>;
+
+type Chosen<All> = All extends [infer First, ...infer Rest] ? (IsInjected<First> extends true ? Chosen<Rest> : [First, ...Chosen<Rest>]) : All;
+
+type IsUnion<Type, Whole = Type> = Type extends unknown ? ([Whole] extends [Type] ? false : true) : never;
+
+/** The arguments by name. A type cannot name positional parameters, so only an options object is known in full. */
+type FunctionInput<Fn extends AnyFunction> =
+  Chosen<Required<Parameters<Fn>>> extends [infer Only extends object]
+    ? [IsUnion<Only>, string extends keyof Only ? true : false, Only extends readonly unknown[] | Date | string | number ? true : false] extends false[]
+      ? Simplify<{ [Name in keyof Only as IsInjected<Only[Name]> extends true ? never : Name]: Only[Name] }>
+      : Record<string, unknown>
+    : Record<string, unknown>;
+
+// A method's parameters are checked both ways, which lets the caller annotate the input of a positional function.
+type Policy<Fn extends AnyFunction, Result> = { decide(input: FunctionInput<Fn>, injected: FunctionContext<Fn>): Result }["decide"];
+
+/** What `tool(fn, options)` takes beside the function. Each field wins over the doc comment's. */
+export interface FunctionToolOptions<Fn extends AnyFunction>
+  extends Omit<ToolOptions<unknown, ValueOf<ReturnType<Fn>>, unknown, FunctionContext<Fn>>, "approval" | "lock"> {
+  name?: string;
+  description?: string;
+  /** The schema of the returned value, enforced. */
+  output?: Schema;
+  /** Whether a person must approve the call first. The input has its literal defaults and its dates. */
+  approval?: boolean | Policy<Fn, boolean | Promise<boolean>>;
+  /** Calls with equal keys run one at a time, in order of arrival. */
+  lock?: Policy<Fn, string | number>;
+}
+
+export type FunctionTool<Fn extends AnyFunction> = Tool<object, ValueOf<ReturnType<Fn>>, FunctionContext<Fn>>;
