@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import type { LoadHook, ResolveHook } from "node:module";
 import { fileURLToPath } from "node:url";
-import { isOwnSource, markFunctions, toJavaScript } from "./compile.js";
+import { isUserSource, markFunctions, toJavaScript } from "./compile.js";
 
 const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
-const OWN_FOLDER = new URL("../", import.meta.url).href;
 
 /** What Node cannot find may be how TypeScript names a file: "./a.js" for a.ts, no ending, or a path alias. */
 export const resolve: ResolveHook = async (specifier, context, nextResolve) => {
@@ -12,7 +11,7 @@ export const resolve: ResolveHook = async (specifier, context, nextResolve) => {
     return await nextResolve(specifier, context);
   } catch (error) {
     const { parentURL } = context;
-    if (!parentURL?.startsWith("file:") || !isOwnSource(fileURLToPath(parentURL))) throw error;
+    if (!parentURL?.startsWith("file:") || !isUserSource(fileURLToPath(parentURL))) throw error;
     const { createJiti } = await import("jiti");
     const url = createJiti(fileURLToPath(parentURL), { tsconfigPaths: true, fsCache: false }).esmResolve(specifier, { try: true });
     if (!url) throw error;
@@ -21,8 +20,8 @@ export const resolve: ResolveHook = async (specifier, context, nextResolve) => {
 };
 
 export const load: LoadHook = async (url, context, nextLoad) => {
-  const file = url.startsWith("file:") && !url.startsWith(OWN_FOLDER) ? fileURLToPath(url) : "";
-  if (!isOwnSource(file)) return nextLoad(url, context);
+  const file = url.startsWith("file:") ? fileURLToPath(url) : "";
+  if (!isUserSource(file)) return nextLoad(url, context);
   const source = readFileSync(file, "utf8");
   const marked = markFunctions(file, source)?.value.toString();
   if (TYPESCRIPT.test(file)) {

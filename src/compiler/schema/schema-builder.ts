@@ -54,8 +54,9 @@ export class SchemaBuilder implements Walk {
     if (!only) return primitiveSchema(this, type, { path });
     if (members.length === 1 && !(written && isUnionTypeNode(written.node))) return this.#single(only, path, written);
     const build = (): Schema => unionSchema(this, members, path, written);
-    // The checker's `Json | undefined` has no name, but `Json` has.
-    const named = members.length < membersOf(type).length && !members.some(isNull) ? type.getNonNullableType() : type;
+    // The checker's `Json | undefined` has no name, but the `Json` that was written has.
+    const asWritten = written && isUnionTypeNode(written.node) ? this.checker.getTypeFromTypeNode(written.node) : type;
+    const named = membersOf(asWritten).length === members.length && members.every((member, index) => membersOf(asWritten)[index] === member) ? asWritten : type;
     return named.isUnionType() && named.getAliasSymbol() ? this.#guardRecursion(named, build) : build();
   }
 
@@ -110,10 +111,6 @@ export class SchemaBuilder implements Walk {
     this.#names.set(type, name);
     return name;
   }
-}
-
-function isNull({ flags }: Type): boolean {
-  return (flags & TypeFlags.Null) !== 0;
 }
 
 function isGeneric({ flags }: Type): boolean {

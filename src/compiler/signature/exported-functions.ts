@@ -56,8 +56,10 @@ export function exportedFunctions({ program, source }: Opened, problems: Problem
     if (!reached.has(reach.site)) reaches.push(reach);
     reached.add(reach.site);
   }
+  const passedToTool = new Set([...source.text.matchAll(/\btool\(\s*([\w$.]+)/g)].flatMap(([, path = ""]) => path.split(".")));
+  const isUsedInPlace = ({ name }: Site): boolean => passedToTool.has(name);
   for (const site of sitesIn(source).values()) {
-    if (reached.has(site)) continue;
+    if (reached.has(site) || isUsedInPlace(site)) continue;
     problems.push(problemAt(site.declaration, `Function "${site.name}" has @tool but is not exported. Export it, or its object or class.`));
     // It is derived all the same, so that its other faults show in this run.
     reaches.push({ site, exportName: site.name });
