@@ -1,8 +1,9 @@
+import { deriveKey } from "../../journal/keys.js";
 import { SetupError } from "../../protocol/errors.js";
 
 /** What the store uses of a `pg` pool. */
 export interface PostgresPool {
-  query(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
+  query(query: string | { text: string; values: unknown[]; name?: string }): Promise<{ rows: unknown[] }>;
   on(event: "error", listener: (error: Error) => void): unknown;
 }
 
@@ -18,6 +19,24 @@ export function adopt(pool: PostgresPool): void {
   watched.add(pool);
 }
 
+/** Runs statements by name, so that each connection plans them once, unless a pooler in between loses the names. */
+export function statementRunner(pool: PostgresPool): (text: string, values: unknown[]) => Promise<unknown[]> {
+  let names: Map<string, string> | undefined = new Map();
+  return async (text, values) => {
+    // From the text, since two versions of Toolhaft may share a connection.
+    if (names && !names.has(text)) names.set(text, `toolhaft_${deriveKey(text)}`);
+    try {
+      return (await pool.query({ text, values, name: names?.get(text) })).rows;
+    } catch (error) {
+      if (!LOST_NAME_CODES.includes((error as { code?: string }).code)) throw error;
+      names = undefined;
+      return (await pool.query({ text, values })).rows;
+    }
+  };
+}
+
+// No such prepared statement, and one that exists already. Either comes before anything has run.
+const LOST_NAME_CODES: unknown[] = ["26000", "42P05"];
 // SQLSTATEs for a broken connection, a conflict between transactions, no free connection, and a server that is
 // stopping, starting or not yet promoted; then the system's codes for a socket that failed or is not there.
 const PASSING_CODES = /^(08|40001|40P01|53300|57P0[1235]|25006|ECONN|EPIPE|ETIMEDOUT|E\w+UNREACH|EAI_AGAIN|ENOENT)/;

@@ -2,7 +2,7 @@ import type { Store, StoredRecord } from "../../protocol/store.js";
 import { lifetime, readOptions, type StoreOptions } from "../sql-store/options.js";
 import { retrying } from "../sql-store/retry.js";
 import { SWEEP_BATCH, Sweeper, SWEPT_STATES } from "../sql-store/sweeper.js";
-import { adopt, explain, mayPass, type PostgresPool } from "./connection.js";
+import { adopt, explain, mayPass, type PostgresPool, statementRunner } from "./connection.js";
 import { setUp } from "./set-up.js";
 
 export type { PostgresPool, StoreOptions };
@@ -14,7 +14,7 @@ const DEADLINE = "clock_timestamp() + $3::interval";
 const DURABLY = `RETURNING CASE current_setting('synchronous_commit')
   WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
 
-// Each is one round trip and one commit. None is prepared by name, so they pass through a transaction pooler.
+// Each is one round trip and one commit.
 const SQL = {
   get: `${SELECT} WHERE key = $1`,
   list: `${SELECT} WHERE state = $1`,
@@ -43,13 +43,14 @@ export function postgresStore(pool: PostgresPool, options: StoreOptions = {}): S
   const settings = readOptions("postgresStore", options);
   adopt(pool);
 
+  const run = statementRunner(pool);
   let ready: Promise<void> | undefined;
   const query = async <Row>(sql: string, values: unknown[]): Promise<Row[]> => {
     await (ready ??= setUp(pool).catch((error: unknown) => {
       ready = undefined;
       throw error;
     }));
-    return (await pool.query(sql, values)).rows as Row[];
+    return (await run(sql, values)) as Row[];
   };
   const attempt = <T>(operation: () => Promise<T>): Promise<T> =>
     retrying(operation, mayPass, settings.retryFor).catch((error: unknown) => Promise.reject(explain(error)));

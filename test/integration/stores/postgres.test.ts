@@ -12,9 +12,9 @@ beforeEach(async () => void (url = await server().createDatabase()));
 const withSetting = (setting: string): string => `${url}?options=${encodeURIComponent(`-c ${setting}`)}`;
 
 /** The real pool, with `after` told of each query once the server has answered it. */
-function watchedPool(after: (text: string) => void): PostgresPool {
+function watchedPool(after: () => void): PostgresPool {
   const pool = poolAt(url);
-  const query: PostgresPool["query"] = (text, values) => pool.query(text, values).finally(() => after(text));
+  const query: PostgresPool["query"] = (sent) => pool.query(sent).finally(after);
   return { query, on: (event, listener) => pool.on(event, listener) };
 }
 
@@ -76,13 +76,22 @@ test("tells time by the database's clock", async () => {
 });
 
 test("makes one round trip for a write", async () => {
-  const queries: string[] = [];
-  const store = postgresStore(watchedPool((text) => queries.push(text)));
+  let queries = 0;
+  const store = postgresStore(watchedPool(() => queries++));
   await store.put(record("first"), undefined);
-  queries.length = 0;
+  queries = 0;
   await store.put(record("a", "running"), undefined);
   await store.put(record("a"), "a-running");
-  expect(queries).toHaveLength(2);
+  expect(queries).toBe(2);
+});
+
+test("goes on when its prepared statements vanish, as they do behind a transaction pooler", async () => {
+  const pool = poolAt(url);
+  const store = postgresStore(pool);
+  for (const key of ["a", "b", "c"]) {
+    expect(await store.put(record(key), undefined)).toBe(true);
+    await pool.query("DEALLOCATE ALL");
+  }
 });
 
 test("a write whose reply is lost counts once, and as written", async () => {
