@@ -1,3 +1,8 @@
+export { agent } from "./agent/agent.js";
+export { expandContext } from "./agent/built-in/expand-context.js";
+export { readResult } from "./agent/built-in/read-result.js";
+export { searchTools } from "./agent/built-in/search-tools.js";
+export type { Agent, AgentOptions, RunOptions } from "./agent/types.js";
 export * from "./arguments/index.js";
 export { fromContext, type HostKey, type Injections, type RuntimeKey } from "./context/keys.js";
 export type { Injected, ToolCallId, ToolRuntime } from "./context/markers.js";
@@ -20,6 +25,7 @@ export { type ErrorCode, type Issue, textOf, type ToolResult } from "./protocol/
 export type { Run, RunResult, RunStatus, RunView } from "./protocol/run.js";
 export type { Renderer, ToolSpec } from "./protocol/spec.js";
 export type { RecordState, Store, StoredRecord, StoreRecord } from "./protocol/store.js";
+export * from "./providers/index.js";
 export type { Tool } from "./tool/built-tool.js";
 export type { ToolDefinition, ToolOptions } from "./tool/definition.js";
 export { renderSchemas, renderSignatures } from "./tool/render.js";

@@ -27,9 +27,11 @@ export type Family = {
 
 /** How an agent takes part in the calls of its run. */
 export type RunLink = {
-  readonly run: Run;
-  /** Stores what tools have changed in the run. */
-  saveChanges(): Promise<void>;
+  readonly runId: string;
+  /** Hands the run to a tool, which may change it from then on. */
+  lend(): Run;
+  /** Stores what tools have changed in the run, if anything. */
+  saveChanges(): Promise<void> | undefined;
 };
 
 export type Hold = { readonly key: string; readonly name: string; retain(): void; release(): void };

@@ -38,7 +38,7 @@ const SUPPLIERS: { [Name in RuntimeName]: (attempt: Attempt) => Runtime<object>[
   callId: ({ call }) => call.modelCallId,
   tools: (attempt) => attempt.call.catalog?.siblingsOf(attempt) ?? (attempt.call.standIns?.tools as Siblings | undefined),
   bus: ({ call }) => call.catalog?.bus ?? call.standIns?.bus,
-  run: ({ call }) => call.link?.run ?? call.standIns?.run,
+  run: ({ call }) => call.link?.lend() ?? call.standIns?.run,
 };
 
 /** What the function receives: the values that it declared, and no others. */

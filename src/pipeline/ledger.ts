@@ -16,7 +16,7 @@ export function recordOf(call: Call, result?: ToolResult): CallRecord {
     callId: call.callId,
     input: call.input,
     at: call.claim?.at ?? Date.now(),
-    runId: call.link?.run.id,
+    runId: call.link?.runId,
     once: call.tool.once,
     approvals: isRoot ? call.knownFamily?.approvals : undefined,
     pause: call.hasPaused ? { arguments: call.sent, siblings: result ? {} : finishedSiblings(call) } : undefined,

@@ -1,1 +1,3 @@
 export * from "./store-suite.js";
+export { type ScriptedModel, scriptedModel, type ScriptStep } from "./scripted-model.js";
+export { type StandInRun, standInRun } from "./stand-in-run.js";

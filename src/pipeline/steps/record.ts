@@ -26,7 +26,9 @@ function isKept(call: Call, result: ToolResult): boolean {
 
 async function storeResult(call: Call, result: ToolResult): Promise<ToolResult> {
   try {
-    if (call.link && call.started && call.tool.injection.runtime.length > 0) await fromStore(call, call.link.saveChanges(), []);
+    // Changes first, so that a replayed result never lacks them. If they cannot be stored, the run fails at the step's end.
+    const saving = call.link?.saveChanges();
+    if (saving) await saving.catch(() => {});
     await fromStore(call, settleKey(call, result), []);
   } catch {
     // The caller still gets the value. The claim stays and lapses, so a repeat of a write gets `outcome_unknown`.

@@ -1,0 +1,60 @@
+import { copyData } from "../protocol/copy.js";
+import type { Message, ModelReply, Usage, UserMessage } from "../protocol/model.js";
+import type { ToolResult } from "../protocol/result.js";
+import type { RunState } from "../protocol/run.js";
+import type { RunEntry } from "./entries.js";
+import { applyPatches } from "./patch.js";
+
+/** All of a run that its tools can change. */
+export type Changeable = { input: UserMessage; state: RunState; expanded: number; offered: string[] };
+
+/** Where a run stands: the sum of its entries. */
+export class History {
+  readonly messages: Message[];
+  readonly inputIndex: number;
+  /** What the log holds of the changeable part, to tell what has changed since. */
+  readonly saved: Changeable;
+  readonly results: ToolResult[] = [];
+  readonly usage: Usage = { inputTokens: 0, outputTokens: 0 };
+  step = 0;
+  reply: ModelReply | undefined;
+  /** The latest reply has calls that lack a final result. */
+  isOpen = false;
+  /** The results of an open step, some of them pending. */
+  partial: readonly ToolResult[] = [];
+  direct: ToolResult | undefined;
+
+  constructor({ messages, state }: Extract<RunEntry, { type: "start" }>) {
+    this.messages = [...messages];
+    this.inputIndex = messages.findLastIndex(({ role }) => role === "user");
+    this.saved = { input: copyData(messages[this.inputIndex] as UserMessage), state, expanded: 0, offered: [] };
+  }
+
+  apply(entry: RunEntry): void {
+    if (entry.type === "reply") this.#addReply(entry.reply);
+    else if (entry.type === "results") this.#addResults(entry.results, entry.direct);
+    else if (entry.type === "changes") applyPatches(this.saved, entry.patches);
+  }
+
+  #addReply(reply: ModelReply): void {
+    const { text, calls, native, usage = {} } = reply;
+    this.step++;
+    this.reply = reply;
+    this.isOpen = calls.length > 0;
+    for (const [name, count] of Object.entries(usage) as [keyof Usage, unknown][]) {
+      if (Number.isFinite(count)) this.usage[name] = (this.usage[name] ?? 0) + (count as number);
+    }
+    // Providers refuse a history with an empty turn in it.
+    if (text === "" && calls.length === 0) return;
+    this.messages.push(native === undefined ? { role: "assistant", text, calls } : { role: "assistant", text, calls, native });
+  }
+
+  #addResults(results: ToolResult[], direct: number | undefined): void {
+    this.isOpen = results.some(({ status }) => status === "pending");
+    this.partial = this.isOpen ? results : [];
+    if (this.isOpen) return;
+    this.messages.push({ role: "tool", results });
+    for (const result of results) this.results.push(result);
+    this.direct = direct === undefined ? undefined : results[direct];
+  }
+}

@@ -1,0 +1,55 @@
+import type { Needs, NoContext, OptionsFor } from "../context/needs.js";
+import type { CallOptions } from "../pipeline/options.js";
+import type { Listener, ToolEvent } from "../protocol/events.js";
+import type { Message, Model } from "../protocol/model.js";
+import type { RunResult, RunState } from "../protocol/run.js";
+import type { Tool } from "../tool/built-tool.js";
+import type { ToolOptions } from "../tool/definition.js";
+import type { Toolbox } from "../toolbox/types.js";
+
+export type AgentOptions<Context = NoContext> = {
+  model: Model;
+  tools: Toolbox<Context>;
+  /** The start of the system prompt. The offered tools' own sections follow it. */
+  instructions?: string | ((values: NoInfer<Context>) => string);
+  /** How often the model may be asked in one run. The default is 20. */
+  maxSteps?: number;
+  /** Shows the model only the input and this many of the latest messages. */
+  window?: number;
+  /** Labels the run's events and spans. */
+  name?: string;
+  onEvent?: Listener;
+};
+
+export type RunOptions<State = RunState> = CallOptions & {
+  /** Names the run, so that it can be resumed after a crash. Running it again with the same input resumes it. `key` is the same. */
+  id?: string;
+  /** The first value of `run.state`, which is copied. */
+  state?: State;
+};
+
+export type AgentToolOptions<Context> = Omit<
+  ToolOptions<{ input: string }, string, Context, Context>,
+  "effect" | "retry" | "cache"
+> & { name: string; description: string };
+
+/** A model with tools, in a loop. */
+export interface Agent<Context = NoContext> extends Needs<Context> {
+  /** Starts from a user's text, or continues a conversation, whose last user message becomes `run.input`. */
+  run<State extends object = RunState>(
+    input: string | readonly Message[],
+    ...options: OptionsFor<Context, RunOptions<State>>
+  ): Promise<RunResult<State>>;
+  /** The run's events, the last of which holds its result. Leaving early cancels the run. */
+  stream<State extends object = RunState>(
+    input: string | readonly Message[],
+    ...options: OptionsFor<Context, RunOptions<State>>
+  ): AsyncGenerator<ToolEvent, RunResult<State>, undefined>;
+  /** Takes up a run that paused, failed, was aborted or lost its process. One that has ended gives its result again. */
+  resume<State extends object = RunState>(
+    id: string,
+    ...options: OptionsFor<Context, Omit<CallOptions, "key">>
+  ): Promise<RunResult<State>>;
+  /** This agent as a tool of another. It takes a task as text, and gets only the context that its own tools declare. */
+  asTool(options: AgentToolOptions<Context>): Tool<{ input: string }, string, Context>;
+}
