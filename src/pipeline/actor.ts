@@ -24,6 +24,7 @@ export function actorFor(catalog: Catalog, provided: readonly object[], context:
 }
 
 export function actorOf({ root }: Call, purpose: string): string {
-  const { catalog, entry, options } = root;
+  const { catalog, entry, options, tool } = root;
+  if (!catalog?.actor) root.actor ??= tool.remote?.actorOf?.(root);
   return (root.actor ??= catalog ? actorFor(catalog, layersOf(catalog, entry), options.context, purpose) : "shared");
 }

@@ -34,6 +34,14 @@ export type RunLink = {
   saveChanges(): Promise<void> | undefined;
 };
 
+/** Stands in for the function of a tool that runs through the pipeline of another process. */
+export type Remote = {
+  /** Gives the finished result. It keeps the call's timeout and signals itself, and sets `started`. */
+  run(call: Call): Promise<ToolResult>;
+  /** Whom the call acts for, where its toolbox has no `actor` of its own. */
+  actorOf?(call: Call): string;
+};
+
 export type Hold = { readonly key: string; readonly name: string; retain(): void; release(): void };
 
 const LEAST_PATIENCE = 3000;
@@ -76,6 +84,8 @@ export class Call {
   /** What it stored when it claimed its key, while it holds the claim. */
   claim: CallRecord | undefined;
   hold: Hold | undefined;
+  /** Awaited when this call, or a sibling below it, has claimed its key. If it rejects, that call does not start. */
+  declare afterClaim?: (call: Call) => Promise<void> | undefined;
 
   started = false;
   ended = false;

@@ -4,6 +4,7 @@ import type { Effect } from "../protocol/call.js";
 import type { Listener, Metadata } from "../protocol/events.js";
 import type { ErrorCode } from "../protocol/result.js";
 import type { ToolSpec } from "../protocol/spec.js";
+import type { Remote } from "./call.js";
 
 /** `false` throws to the host, `true` reports to the model, and a string or a function sets the text. */
 export type ErrorPolicy<Thrown> = boolean | string | ((error: Thrown) => string);
@@ -18,6 +19,8 @@ export type CompiledTool = {
   readonly output: OutputChecker | undefined;
   readonly injection: Injection;
   readonly execute: (input: unknown, injected: Values) => unknown;
+  /** If present, it is used in place of `execute`, `output`, `toModel` and `retry`. */
+  readonly remote?: Remote;
   readonly toModel: ((value: unknown) => unknown) | undefined;
   readonly approval: ((input: unknown, injected: Values) => unknown) | undefined;
   readonly lock: ((input: unknown, injected: Values) => unknown) | undefined;

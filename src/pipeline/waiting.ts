@@ -30,8 +30,13 @@ export class Stop extends Error {
   }
 }
 
+/** A signal whose reason is a `Stop` keeps its code, so that a deadline set from outside reads as a timeout. */
+function stopFor(reason: unknown, awaited?: string): Stop {
+  return reason instanceof Stop ? new Stop(reason.code, awaited) : new Stop("aborted", awaited, reason);
+}
+
 export function abortedOf(signals: readonly AbortSignal[]): Stop | undefined {
-  for (const signal of signals) if (signal.aborted) return new Stop("aborted", undefined, signal.reason);
+  for (const signal of signals) if (signal.aborted) return stopFor(signal.reason);
   return undefined;
 }
 
@@ -55,7 +60,7 @@ export function whenStopped(
     stop(why);
   };
   const timer = timeout > LONGEST_TIMER ? undefined : setTimeout(() => fire(new Stop("timeout", awaited)), timeout);
-  const watches = signals.map((signal) => watch(signal, (reason) => fire(new Stop("aborted", awaited, reason))));
+  const watches = signals.map((signal) => watch(signal, (reason) => fire(stopFor(reason, awaited))));
   function disarm(): void {
     clearTimeout(timer);
     for (const unwatch of watches) unwatch();

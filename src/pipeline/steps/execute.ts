@@ -9,7 +9,7 @@ import { abortedOf, sleep, Stop, within } from "../waiting.js";
 type Outcome = Awaitable<ToolResult | undefined>;
 
 export function execute(call: Call): Outcome {
-  return enter(call, 1);
+  return call.tool.remote ? call.tool.remote.run(call) : enter(call, 1);
 }
 
 function enter(call: Call, number: number): Outcome {

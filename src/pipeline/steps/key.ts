@@ -60,6 +60,7 @@ async function claim(call: Call): Promise<Outcome> {
     if (isClaimed) {
       call.claim = record;
       call.onEnd(keepLease(store, call.stored as StoreRecord));
+      if (call.root.afterClaim) await call.root.afterClaim(call);
       return undefined;
     }
     const result = await consultRecord(call);
