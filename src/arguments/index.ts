@@ -1,1 +1,2 @@
-export {};
+export { partialArguments } from "./partial-arguments.js";
+export type { PartialArguments } from "./partial-arguments.js";

@@ -59,10 +59,12 @@ function readQuickly(input: Input, text: string | undefined, given: unknown, set
 }
 
 function conclude(input: Input, text: string | undefined, json: unknown, settings: ReadSettings, result: StandardResult<unknown>): Awaitable<Reading> {
-  if (result.issues || (input.vendor && !(stripsUnknownKeys(input.vendor) && survives(json, result.value)))) {
+  // Plain JSON Schema lists its issues only when asked, so it is judged by whether it gave a value.
+  if (input.vendor ? result.issues || !(stripsUnknownKeys(input.vendor) && survives(json, result.value)) : !("value" in result)) {
     return readCarefully(input, text, json, settings, result);
   }
-  return { ok: true, json, value: input.single ? (result.value as { input: unknown }).input : result.value, repairs: [] };
+  const { value } = result as { value: { input: unknown } };
+  return { ok: true, json, value: input.single ? value.input : value, repairs: [] };
 }
 
 function readCarefully(input: Input, text: string | undefined, json: unknown, settings: ReadSettings, result?: StandardResult<unknown>): Awaitable<Reading> {

@@ -1,23 +1,44 @@
 import { Check, Compile, Errors } from "typebox/schema";
-import { isRecord } from "../protocol/json.js";
+import { canonicalJson, isRecord } from "../protocol/json.js";
 import type { JsonSchema } from "../protocol/json.js";
 import type { StandardIssue, StandardResult } from "../protocol/standard-schema.js";
-import { allNodes, followPointer, patternOf } from "./subschemas.js";
+import { modernised } from "./modernise.js";
+import { referenceTargets } from "./references.js";
+import { allNodes, patternOf } from "./subschemas.js";
 import type { SchemaNode } from "./subschemas.js";
 
 type Test = (value: unknown) => boolean;
+type Answers = Map<unknown, Map<unknown, boolean>>;
 
 /** Validates against plain JSON Schema. The library behind it imports slowly: load this module at first need. */
 export function plainValidator(given: JsonSchema): (value: unknown) => StandardResult<unknown> {
-  const schema = normalised(given);
-  const test = rememberingTest(normalised(given)) ?? testOf(schema);
+  const schema = modernised(given);
+  const nodes = [...allNodes(schema).keys()];
+  const answers: Answers = new Map();
+  rememberReferences(schema, nodes, answers);
+  for (const node of nodes) {
+    if (typeof node.pattern === "string") node.pattern = patternOf(node.pattern);
+    if (node.uniqueItems !== true) continue;
+    // The library's own check takes quadratic time to list repeats.
+    delete node.uniqueItems;
+    const distinct: Test = (value) => !Array.isArray(value) || new Set(value.map(canonicalJson)).size === value.length;
+    refine(node, distinct, () => "expected no repeated items");
+  }
+  // The library looks fields up with `in`, and would find `toString` in every object.
+  const inherits = nodes.some(({ properties, required }) => [Object.keys(properties ?? {}), required ?? []].flat().some((key) => (key as string) in {}));
+  const test = testOf(schema);
+  const ask = <Answer>(question: (value: unknown) => Answer, value: unknown): Answer => {
+    const answer = question(inherits ? withoutPrototypes(value) : value);
+    if (answers.size > 0) answers.clear();
+    return answer;
+  };
   return (value) => {
-    if (test(value)) return { value };
+    if (ask(test, value)) return { value };
     // Listing the faults costs far more than finding that there is one, and a repair often makes the list needless.
     let issues: StandardIssue[] | undefined;
     return {
       get issues() {
-        return (issues ??= issuesOf(schema, value));
+        return (issues ??= ask((asked) => issuesOf(schema, asked), value));
       },
     };
   };
@@ -29,19 +50,64 @@ function testOf(schema: SchemaNode): Test {
   return compiled.IsAccelerated() ? (value) => compiled.Check(value) : (value) => Check(schema, value);
 }
 
-/** Rewrites the older and OpenAPI spellings that real servers use, which the validator would skip. */
-export function normalised(given: JsonSchema): SchemaNode {
-  const root = structuredClone(given) as SchemaNode;
-  for (const node of allNodes(root).keys()) {
-    if (typeof node.pattern === "string") node.pattern = patternOf(node.pattern);
+function refine(node: SchemaNode, check: Test, error: (value: unknown) => string): void {
+  node["~refine"] = [...((node["~refine"] as unknown[] | undefined) ?? []), { check, error }];
+}
+
+/**
+ * Each branch of a union checks a referenced schema again, which doubles the work at every level of a recursive one.
+ * This has each pair of schema and value checked once, wherever a reference's answer depends on nothing else.
+ */
+function rememberReferences(root: SchemaNode, nodes: readonly SchemaNode[], answers: Answers): void {
+  const uses = (keywords: RegExp): boolean => nodes.some((node) => Object.keys(node).some((key) => keywords.test(key)));
+  if (!uses(/^\$ref$/) || !uses(/^((all|any|one)Of|if)$/) || uses(/^(unevaluated|\$dynamicRef|\$recursiveRef)/)) return;
+  const targets = referenceTargets(root);
+  if (nodes.some((node) => node.$ref !== undefined && !targets.has(node))) return;
+  const tests = new Map<unknown, Test>();
+  for (const [node, found] of targets) {
+    const target = found as SchemaNode;
+    const check: Test = (value) => {
+      if (!tests.has(target)) tests.set(target, testOf(target));
+      if (!answers.has(target)) answers.set(target, new Map());
+      const answer = answers.get(target)?.get(value) ?? tests.get(target)?.(value) === true;
+      answers.get(target)?.set(value, answer);
+      return answer;
+    };
+    delete node.$ref;
+    refine(node, check, () => "does not fit its schema");
+    Object.defineProperty(node, TARGET, { value: target });
   }
-  return root;
 }
 
-function rememberingTest(root: SchemaNode): Test | undefined {
-  return isRecord(followPointer(root, undefined)) ? undefined : undefined;
+const TARGET = Symbol("target");
+const LISTED_ISSUES = 24;
+
+function issuesOf(root: SchemaNode, whole: unknown): StandardIssue[] {
+  const issues: StandardIssue[] = [];
+  let visits = 0;
+  const list = (schema: SchemaNode, value: unknown, above: readonly string[]): void => {
+    for (const { keyword, instancePath, schemaPath, message } of Errors(schema, value)[1]) {
+      const path = [...above, ...stepsOf(instancePath)];
+      const target = keyword === "~refine" && (memberAt(schema, stepsOf(schemaPath)) as Record<symbol, SchemaNode> | undefined)?.[TARGET];
+      if (target && issues.length < LISTED_ISSUES && visits++ < 200) list(target, memberAt(value, stepsOf(instancePath)), path);
+      // Most complaints from inside a union are about branches that were never meant.
+      else if (keyword === "format" || !/\/(any|one)Of\/\d/.test(schemaPath)) issues.push({ message, path });
+    }
+  };
+  list(root, whole, []);
+  return issues.length > 0 ? issues : [{ message: "does not fit the schema" }];
 }
 
-function issuesOf(schema: SchemaNode, value: unknown): StandardIssue[] {
-  return Errors(schema, value)[1].map(({ instancePath, message }) => ({ message, path: instancePath.split("/").slice(1) }));
+function stepsOf(pointer: string): string[] {
+  return pointer.split("/").slice(1).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+function memberAt(value: unknown, steps: readonly string[]): unknown {
+  return steps.reduce((holder, step) => (holder as SchemaNode | undefined)?.[step], value);
+}
+
+function withoutPrototypes(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutPrototypes);
+  if (!isRecord(value)) return value;
+  return Object.setPrototypeOf(Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withoutPrototypes(member)])), null);
 }
