@@ -1,5 +1,6 @@
 import { SetupError } from "../protocol/errors.js";
 import { isRecord, pointerTo } from "../protocol/json.js";
+import { standardOf } from "./standard.js";
 import { allNodes, eachChild, followPointer, patternOf, SCHEMA_LISTS, SCHEMA_MAPS } from "./subschemas.js";
 import type { SchemaNode } from "./subschemas.js";
 
@@ -17,7 +18,7 @@ export function checkedSchema(name: string, field: string, given: unknown): Sche
   if (!isRecord(given) || typeof given.parse === "function") fail("", "pass a JSON Schema object or a Standard Schema");
   // A bare map of fields would otherwise pass as a schema of unknown keywords, which accepts anything.
   const copy = (key: string, member: unknown): unknown =>
-    (member as SchemaNode | null)?.["~standard"] ? fail(`"${key}"`, "use one library schema, such as z.object()") : member;
+    standardOf(member) ? fail(`"${key}"`, "use one library schema, such as z.object()") : member;
   let root: SchemaNode;
   try {
     root = JSON.parse(JSON.stringify(given, copy)) as SchemaNode;

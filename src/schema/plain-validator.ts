@@ -17,6 +17,8 @@ export function plainValidator(given: JsonSchema): (value: unknown) => StandardR
   const answers: Answers = new Map();
   rememberReferences(schema, nodes, answers);
   for (const node of nodes) {
+    // In JSON Schema a format only describes, and real servers accept more than theirs say. The library would enforce it.
+    delete node.format;
     if (typeof node.pattern === "string") node.pattern = patternOf(node.pattern);
     if (node.uniqueItems !== true) continue;
     // The library's own check takes quadratic time to list repeats.
@@ -91,7 +93,7 @@ function issuesOf(root: SchemaNode, whole: unknown): StandardIssue[] {
       const target = keyword === "~refine" && (memberAt(schema, stepsOf(schemaPath)) as Record<symbol, SchemaNode> | undefined)?.[TARGET];
       if (target && issues.length < LISTED_ISSUES && visits++ < 200) list(target, memberAt(value, stepsOf(instancePath)), path);
       // Most complaints from inside a union are about branches that were never meant.
-      else if (keyword === "format" || !/\/(any|one)Of\/\d/.test(schemaPath)) issues.push({ message, path });
+      else if (!/\/(any|one)Of\/\d/.test(schemaPath)) issues.push({ message, path });
     }
   };
   list(root, whole, []);
