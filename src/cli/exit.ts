@@ -16,14 +16,28 @@ export function fail(thrown: unknown): void {
     process.exitCode = thrown.exitCode === 0 ? EXIT.done : EXIT.usage;
     return;
   }
-  note(`${paintNote("red", "error:")} ${printable(messageOf(thrown))}`);
+  note(`${paintNote("red", "error:")} ${printable(inOurTerms(messageOf(thrown)))}`);
   process.exitCode = thrown instanceof UsageError || thrown instanceof SetupError ? EXIT.usage : EXIT.failed;
+}
+
+/** The library's advice is for a program. Here the context comes from a file. */
+function inOurTerms(message: string): string {
+  return message
+    .replace(/Pass it as \{ context: .*$/, "Put it in a file, and pass that as --context FILE.")
+    .replace("Check that { context } holds", "Check that the file of --context holds");
 }
 
 /** Ends the process once its output is written, even if a tool's module holds a pool or a timer open. */
 export async function exit(): Promise<never> {
   await flush();
   process.exit();
+}
+
+/** Keeps an error that a tool's timer or loose promise throws from ending the process in the middle of other calls. */
+export function surviveStrayErrors(): void {
+  process.on("uncaughtException", (thrown) => {
+    fail(new Error(`Something was thrown outside any call: ${messageOf(thrown)}`));
+  });
 }
 
 /** For a command that serves until it is stopped. A second signal ends the process at once. */

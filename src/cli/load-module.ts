@@ -1,10 +1,12 @@
-import { createRequire } from "node:module";
-import { join, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import { createRequire, register } from "node:module";
+import { relative, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { MessageChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
 import { createJiti } from "jiti";
 import { UsageError } from "./exit.js";
 import { manifest, PACKAGE_ROOT } from "./manifest.js";
 import { readText } from "./read-file.js";
+import { isUsersFile } from "./reload-hook.js";
 import { messageOf } from "./text.js";
 
 export type Exports = Record<string, unknown>;
@@ -13,23 +15,14 @@ const { cache } = createRequire(import.meta.url);
 
 /** Loads a user's `.ts` or `.js` module, once. A failure is a `UsageError` that names the file. */
 export async function loadModule(file: string): Promise<Exports> {
+  if (file === "-") throw new UsageError("A module cannot come from standard input. Give its path.");
   await readText(file);
   const path = resolve(file);
   try {
-    return await createJiti(path, { alias: aliasesFor(path), interopDefault: true }).import<Exports>(path);
+    return await createJiti(path, { alias: aliasesFor(path), tsconfigPaths: true }).import<Exports>(path);
   } catch (cause) {
-    throw new UsageError(`Cannot load ${file}: ${messageOf(cause)}`, { cause });
+    throw new UsageError(`Cannot load ${file}: ${explain(cause)}`, { cause });
   }
-}
-
-/** The user's own files that have been loaded, for a watcher. */
-export function loadedFiles(): string[] {
-  return Object.keys(cache).filter((path) => !path.includes(`${sep}node_modules${sep}`));
-}
-
-/** Makes the next load read the user's own files again. Packages stay loaded. */
-export function forgetModules(): void {
-  for (const path of loadedFiles()) delete cache[path];
 }
 
 /** Where the user's folder has not installed the package, its name means the copy that is running. */
@@ -38,7 +31,47 @@ function aliasesFor(path: string): Record<string, string> {
   return Object.fromEntries(
     Object.entries(manifest.exports).map(([subpath, target]) => [
       `toolhaft${subpath.slice(1)}`,
-      join(fileURLToPath(PACKAGE_ROOT), target),
+      fileURLToPath(new URL(target, PACKAGE_ROOT)),
     ]),
   );
+}
+
+/** The message, and the one line of the stack that is the user's. */
+function explain(thrown: unknown): string {
+  const message = messageOf(thrown).replace(/\nRequire stack:.*/s, "").replace(/\s*\n\s*/g, " ").trim();
+  const missing = /^Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)[/']/.exec(message)?.[1];
+  if (missing) return `${message}. Run "npm install ${missing}" in its project.`;
+  const frames = (thrown instanceof Error && thrown.stack?.matchAll(/^ +at (?:.*\(|async )?(.+):(\d+):\d+\)?$/gm)) || [];
+  for (const [, place = "", line] of frames) {
+    if (place.startsWith("node:")) continue;
+    const url = place.startsWith("file:") ? place : pathToFileURL(place).href;
+    if (isUsersFile(url)) return `${message} (${relative(".", fileURLToPath(url))}:${line})`;
+  }
+  return message;
+}
+
+// jiti keeps what it compiled in the CommonJS cache, and leaves plain ES modules to Node, which can forget none.
+let reloading: { port: MessagePort; round: Int32Array; files: Set<string> } | undefined;
+
+function compiledFiles(): string[] {
+  return Object.keys(cache).filter((path) => isUsersFile(pathToFileURL(path).href));
+}
+
+/** The user's own files that have been loaded, for a watcher. It knows of all only after `forgetModules`. */
+export function loadedFiles(): string[] {
+  if (!reloading) return compiledFiles();
+  const { port, files } = reloading;
+  for (let next; (next = receiveMessageOnPort(port)); ) files.add(fileURLToPath(next.message as string));
+  return [...new Set([...compiledFiles(), ...files])];
+}
+
+/** Makes the next load read the user's own files again. Packages stay loaded. */
+export function forgetModules(): void {
+  for (const path of compiledFiles()) delete cache[path];
+  if (!reloading) {
+    const { port1, port2 } = new MessageChannel();
+    reloading = { port: port1, round: new Int32Array(new SharedArrayBuffer(4)), files: new Set() };
+    register("./reload-hook.js", import.meta.url, { data: { port: port2, round: reloading.round }, transferList: [port2] });
+  }
+  Atomics.add(reloading.round, 0, 1);
 }

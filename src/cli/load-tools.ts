@@ -30,6 +30,10 @@ export async function loadTools(file: string, options: LoadOptions = {}): Promis
 async function toolboxOf(file: string): Promise<Toolbox<object>> {
   const exports = await loadModule(file);
   if (inventoryOf(exports.default)) return exports.default as Toolbox<object>;
+  // To take its tools bare would leave out the toolbox's middleware.
+  const [named, another] = new Set(Object.values(exports).filter(inventoryOf));
+  if (another) throw new UsageError(`${file} exports several toolboxes. Make the one to use its default export.`);
+  if (named) return named as Toolbox<object>;
 
   const members = [...new Set(Object.values(exports).flat())].filter(compiledOf) as Member[];
   if (/(?:\/\*\*|^\s*\*).*@tool\b/m.test(await readText(file))) {
@@ -46,5 +50,5 @@ async function withStore(box: Toolbox<object>, storeFile: string, file: string):
     throw new UsageError(`The toolbox in ${file} has a store of its own. Leave out --store, or take that one away.`);
   }
   const { openStore } = await import("./open-store.js");
-  return toolbox([box], { store: openStore(storeFile, file) });
+  return toolbox([box], { store: await openStore(storeFile, file) });
 }

@@ -19,3 +19,29 @@ export function yesOption(): Option {
 export function jsonOption(what: string): Option {
   return new Option("--json", `print only JSON: ${what}`);
 }
+
+export function pauseOption(): Option {
+  return new Option("--pause", "leave approvals in the store for later, even at a terminal").conflicts("yes");
+}
+
+export function strictOption(description: string): Option {
+  return new Option("--strict", description);
+}
+
+export function modelOption(): Option {
+  return new Option("-m, --model <PROVIDER:NAME>", "PROVIDER is openai, openai-responses, anthropic or gemini");
+}
+
+export function baseUrlOption(): Option {
+  return new Option("--base-url <URL>", "another server that speaks the provider's API");
+}
+
+/** What the commands that start calls have in common. */
+export type CallingOptions = {
+  context?: string;
+  store?: string;
+  key?: string;
+  yes?: boolean;
+  pause?: boolean;
+  json?: boolean;
+};

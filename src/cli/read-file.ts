@@ -16,6 +16,7 @@ export function labelOf(file: string): string {
 
 /** The text of a file, or of standard input for `-`. */
 export async function readText(file: string): Promise<string> {
+  if (file === "-" && process.stdin.readableEnded) throw new UsageError("Only one file can be standard input.");
   try {
     const bytes = await (file === "-" ? buffer(process.stdin) : readFile(file));
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
@@ -31,6 +32,14 @@ export async function readJson(file: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    throw new UsageError(`Cannot read ${labelOf(file)}: it is not JSON. ${messageOf(cause)}.`, { cause });
+    throw new UsageError(`Cannot read ${labelOf(file)}: it is not JSON. ${faultIn(text, messageOf(cause))}`, { cause });
   }
+}
+
+function faultIn(text: string, message: string): string {
+  if (/^(data|event):/.test(text)) return "It is a stream of events: save the finished reply instead.";
+  const [, fault, position] = /^(.*?)(?: in JSON)? at position (\d+)/s.exec(message) ?? [];
+  if (fault === undefined) return `${message.replace(/ is not valid JSON$/, "").replace(/\s+/g, " ")}.`;
+  const lines = text.slice(0, Number(position)).split("\n");
+  return `${fault} at line ${lines.length}, column ${(lines.at(-1) as string).length + 1}.`;
 }

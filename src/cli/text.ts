@@ -17,6 +17,35 @@ export function printableLine(text: string): string {
   return printable(text).replaceAll("\n", "\\n");
 }
 
+// oxlint-disable-next-line no-control-regex
+const COLOUR = /(\x1b\[(?:[0-4]|2[2-4]|3[1-79]|9[0-7])m)/;
+
+/** The same for a log, which keeps its colours. */
+export function printableLog(text: string): string {
+  return text
+    .split(COLOUR)
+    .map((piece, index) => (index % 2 === 1 ? piece : printable(piece)))
+    .join("");
+}
+
+export function indent(text: string, margin = "  "): string {
+  return text.replace(/^(?=.)/gm, margin);
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** A command line to paste into a shell. */
+export function commandLine(words: readonly string[]): string {
+  const quoted = words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`));
+  return printableLine(quoted.join(" "));
+}
+
 export function messageOf(thrown: unknown): string {
   if (thrown instanceof Error) return thrown.message || thrown.name;
   return typeof thrown === "string" ? thrown : inspect(thrown);

@@ -1,9 +1,17 @@
 import type { Command } from "commander";
+import { approvalsCommand } from "./approvals.js";
+import { callCommand } from "./call.js";
+import { chatCommand } from "./chat.js";
 import { generateCommand } from "./generate.js";
 import { listCommand } from "./list.js";
+import { runCommand } from "./run.js";
 
 /** In the order of the help. Each imports its heavy parts inside its action, and the process ends when that settles. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
+  runCommand,
   listCommand,
+  callCommand,
+  approvalsCommand,
+  chatCommand,
   generateCommand,
 ];

@@ -1,6 +1,9 @@
-import type { Command } from "commander";
-import { contextOption, jsonOption, toolsArgument } from "../options.js";
-import { printJson } from "../output.js";
+import { type Command, Option } from "commander";
+import type { ListOptions } from "../list-tools.js";
+import { contextOption, jsonOption, strictOption, toolsArgument } from "../options.js";
+import type { Provider } from "../wires.js";
+
+const PROVIDERS: readonly Provider[] = ["openai", "openai-responses", "anthropic", "gemini"];
 
 export function listCommand(program: Command): void {
   program
@@ -8,10 +11,8 @@ export function listCommand(program: Command): void {
     .description("show the tools as the model sees them")
     .addArgument(toolsArgument())
     .addOption(contextOption())
+    .addOption(new Option("-p, --provider <NAME>", "print the JSON that this provider is sent").choices(PROVIDERS))
+    .addOption(strictOption("with --provider: strict mode, where a schema allows it"))
     .addOption(jsonOption("the specs"))
-    .action(async (file: string, options: { context?: string }) => {
-      const { loadTools } = await import("../load-tools.js");
-      const { box, context } = await loadTools(file, options);
-      printJson(box.specs({ context }));
-    });
+    .action(async (file: string, options: ListOptions) => (await import("../list-tools.js")).listTools(file, options));
 }

@@ -1,0 +1,80 @@
+import { openSync } from "node:fs";
+import { userInfo } from "node:os";
+import { createInterface } from "node:readline";
+import { ReadStream } from "node:tty";
+import type { ApprovalRequest, Approver, Decision } from "../../protocol/approval.js";
+import { CallError } from "../../protocol/errors.js";
+import { alone, editorOutput } from "../output.js";
+import { indent, paintNote, printableLine } from "../text.js";
+import { wholeInput } from "./describe.js";
+
+/** Reads one answer. It gives nothing if the input has ended or the question was cancelled. */
+export type Ask = (prompt: string) => Promise<string | undefined>;
+
+/** Who is at the keyboard, for the record of a decision. */
+export function currentUser(): string | undefined {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container's user may have no name.
+    return undefined;
+  }
+}
+
+export const approveAll: Approver = () => ({ approved: true, by: currentUser(), reason: "--yes" });
+
+/** Ends a call as `approval_required`. A pause would be kept only in memory, where nobody could ever resume it. */
+export const nobodyToAsk: Approver = ({ name }) => {
+  throw new CallError("approval_required", `The call to "${name}" needs approval and nobody can be asked, so it did not run.`);
+};
+
+/** Puts each request to a person, one at a time. */
+export function askInTurn(ask: Ask, signal: AbortSignal): Approver {
+  let last: Promise<unknown> = Promise.resolve();
+  return (request) => {
+    const decision = last.then(() => alone(() => decisionOn(request, ask, signal)));
+    last = decision.catch(() => {});
+    return decision;
+  };
+}
+
+async function decisionOn({ name, input }: ApprovalRequest, ask: Ask, signal: AbortSignal): Promise<Decision> {
+  signal.throwIfAborted();
+  const heading = `${paintNote("yellow", "?")} ${paintNote("bold", printableLine(name))} needs approval`;
+  editorOutput().write(`${heading}\n${indent(wholeInput(input))}\n`);
+  for (;;) {
+    const answer = (await ask("  Approve? [y/N] "))?.trim() ?? "";
+    signal.throwIfAborted();
+    if (/^y(es)?$/i.test(answer)) return { approved: true, by: currentUser() };
+    const refusal = /^(?:no?\b[\s,:.]*(.*))?$/i.exec(answer);
+    if (refusal) return { approved: false, by: currentUser(), reason: refusal[1] || undefined };
+    editorOutput().write('  Answer "y", "n", or "n" and a reason for the model.\n');
+  }
+}
+
+/** A way to ask the person at the terminal, if there is one. */
+export function askAtTerminal(signal: AbortSignal): Ask | undefined {
+  const input = keyboard();
+  if (!input) return undefined;
+  let answers: AsyncIterator<string, undefined> | undefined;
+  signal.addEventListener("abort", () => input.destroy());
+  // The terminal does the editing, so that Ctrl-C stays a signal.
+  return async (prompt) => {
+    answers ??= createInterface({ input, terminal: false, signal })[Symbol.asyncIterator]();
+    editorOutput().write(prompt);
+    const { value } = await answers.next();
+    editorOutput().write(value === undefined ? "\n\n" : "\n");
+    return value;
+  };
+}
+
+function keyboard(): NodeJS.ReadStream | undefined {
+  if (!process.stderr.isTTY) return undefined;
+  if (!process.stdin.readableEnded) return process.stdin.isTTY ? process.stdin : undefined;
+  // Standard input held the reply, but the person is still there.
+  try {
+    return new ReadStream(openSync(process.platform === "win32" ? "\\\\.\\CONIN$" : "/dev/tty", "r+"));
+  } catch {
+    return undefined;
+  }
+}
