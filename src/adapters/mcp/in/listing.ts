@@ -1,0 +1,29 @@
+import type { Client, StandardSchemaV1 } from "@modelcontextprotocol/client";
+import { isRecord } from "../../../protocol/json.js";
+
+const MOST_PAGES = 10_000;
+const MOST_TOOLS = 100_000;
+
+// The client's own `listTools` refuses a whole page for one malformed tool.
+const ANY_PAGE: StandardSchemaV1 = { "~standard": { version: 1, vendor: "toolhaft", validate: (value) => ({ value }) } };
+
+/** Every page of the server's list, unchecked. */
+export async function listAll(client: Client, signal: AbortSignal | undefined): Promise<unknown[]> {
+  // A client that resumed a session has not seen the capabilities.
+  const capabilities = client.getServerCapabilities();
+  if (capabilities && !capabilities.tools) return [];
+  const tools: unknown[] = [];
+  const cursors = new Set<string>();
+  for (let params: { cursor?: string } = {}; ; ) {
+    const page = await client.request({ method: "tools/list", params }, ANY_PAGE, { signal });
+    if (!isRecord(page) || !Array.isArray(page.tools)) throw new Error("The MCP server's answer to tools/list holds no list of tools.");
+    for (const tool of page.tools) tools.push(tool);
+    const cursor = page.nextCursor;
+    // Some servers mark the last page with an empty cursor, or by giving the same one again.
+    if (typeof cursor !== "string" || cursor === "" || cursors.has(cursor)) return tools;
+    if (cursors.add(cursor).size >= MOST_PAGES || tools.length > MOST_TOOLS) {
+      throw new Error(`The MCP server's list of tools did not end within ${MOST_PAGES} pages or ${MOST_TOOLS} tools.`);
+    }
+    params = { cursor };
+  }
+}

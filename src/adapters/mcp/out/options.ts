@@ -1,0 +1,68 @@
+import type { AuthInfo } from "@modelcontextprotocol/server";
+import type { Holding, NoContext } from "../../../context/needs.js";
+import { actorFor } from "../../../pipeline/actor.js";
+import { callQuietly } from "../../../pipeline/lineage.js";
+import type { Approver } from "../../../protocol/approval.js";
+import type { Awaitable } from "../../../protocol/awaitable.js";
+import type { Listener } from "../../../protocol/events.js";
+import { type Inventory, requireInventory } from "../../../toolbox/inventory.js";
+import type { Toolbox } from "../../../toolbox/types.js";
+import { checkOptionNames } from "../option-names.js";
+import { type Sdk, serverSdk } from "./sdk.js";
+
+/** The values, or a function that makes them for each request from its verified auth. */
+type ContextSource<Context> = Holding<Context> | ((auth: AuthInfo | undefined) => Awaitable<Holding<Context>>);
+
+type Settings = {
+  /** What the server calls itself. */
+  name?: string;
+  version?: string;
+  /** What the client is told about using the server. */
+  instructions?: string;
+  /** Lists deferred tools too, for a client that has a tool search of its own. */
+  listDeferred?: boolean;
+  /** Decides approvals on the server, in place of asking the client's user. */
+  approver?: Approver;
+  onEvent?: Listener;
+  /** Hears what is thrown to the host, of which a client learns nothing. The default is `console.error`. */
+  onError?: (error: unknown) => void;
+};
+
+export type McpServerOptions<Context = NoContext> = Settings &
+  (NoContext extends Context ? { context?: ContextSource<Context> } : { context: ContextSource<Context> });
+
+/** The last parameter of a function that serves a toolbox, optional where its tools need nothing. */
+export type ServerArguments<Context, Extra = unknown> = NoContext extends Context
+  ? [options?: McpServerOptions<NoInfer<Context>> & Extra]
+  : [options: McpServerOptions<NoInfer<Context>> & Extra];
+
+/** A toolbox and how to serve it, once the compiler has checked the context. */
+export type Service = {
+  readonly sdk: Sdk;
+  readonly box: Toolbox<object>;
+  readonly inventory: Inventory;
+  readonly options: Settings & { context?: object };
+};
+
+const NAMES = ["context", "name", "version", "instructions", "listDeferred", "approver", "onEvent", "onError"];
+
+export function serviceOf(taker: string, box: unknown, options: object = {}, more: readonly string[] = []): Service {
+  const inventory = requireInventory(box, taker);
+  checkOptionNames(taker, options, [...NAMES, ...more]);
+  return { sdk: serverSdk(taker), box: box as Toolbox<object>, inventory, options };
+}
+
+export function contextFor({ options: { context } }: Service, auth: AuthInfo | undefined): Awaitable<object | undefined> {
+  return typeof context === "function" ? context(auth) : context;
+}
+
+/** Who is calling, for what only they may continue. It outlasts a token's refresh wherever the user can be told. */
+export function callerOf({ inventory }: Service, auth: AuthInfo | undefined, context: object | undefined): string {
+  const provided = [...inventory.actorValues, ...inventory.provided];
+  const actor = typeof inventory.actor === "function" ? actorFor(inventory, provided, context, "A caller") : undefined;
+  return JSON.stringify([auth?.clientId, actor ?? auth?.extra?.sub ?? auth?.token]);
+}
+
+export function report({ options }: Service, error: unknown): void {
+  callQuietly(options.onError ?? console.error, error);
+}

@@ -1,0 +1,41 @@
+import type { McpServer } from "@modelcontextprotocol/server";
+import type { Toolbox } from "../../../toolbox/types.js";
+import { callTool } from "./call.js";
+import { listTools } from "./listing.js";
+import { contextFor, report, type ServerArguments, type Service, serviceOf } from "./options.js";
+
+/**
+ * A toolbox as a server of the official SDK: `connect` it to a transport, or return it from the factory that the SDK's
+ * handlers take. Making one costs the same for any number of tools.
+ */
+export function mcpServer<Context>(box: Toolbox<Context>, ...[options]: ServerArguments<Context>): McpServer {
+  return buildServer(serviceOf("mcpServer()", box, options));
+}
+
+export function buildServer(service: Service): McpServer {
+  const { McpServer, ProtocolError, INTERNAL_ERROR, INVALID_PARAMS } = service.sdk;
+  const { name = "toolhaft", version = "0.0.0", instructions } = service.options;
+  const product = new McpServer({ name, version }, { instructions });
+  const { server } = product;
+
+  // The SDK would send the message of whatever is thrown.
+  const hide = (thrown: unknown): never => {
+    report(service, thrown);
+    throw new ProtocolError(INTERNAL_ERROR, "The server failed. Its log says why.");
+  };
+
+  server.registerCapabilities({ tools: {} });
+  server.setRequestHandler("tools/list", async (_request, { http }) => {
+    try {
+      return { tools: listTools(service, await contextFor(service, http?.authInfo)) };
+    } catch (thrown) {
+      return hide(thrown);
+    }
+  });
+  server.setRequestHandler("tools/call", async ({ params }, request) => {
+    const answer = await callTool(service, server, params, request).catch(hide);
+    if (typeof answer === "string") throw new ProtocolError(INVALID_PARAMS, answer);
+    return answer;
+  });
+  return product;
+}
