@@ -43,7 +43,15 @@ function fromList(items: unknown[]): Recognised {
     if (turn.length === 0) throw notTheModels();
     return { format: "openai-responses", reply: turn };
   }
-  return items.some((item) => "role" in item || "parts" in item) ? recognise(items.at(-1)) : fromParts(items);
+  if (!items.some((item) => "role" in item || "parts" in item)) return fromParts(items);
+  const { role = "", tool_calls, content, parts, calls } = items.at(-2) ?? {};
+  const isCall = (part: unknown): boolean => isRecord(part) && (part.type === "tool_use" || Boolean(part.functionCall));
+  const found = recognise(items.at(-1));
+  const hasCalls = [tool_calls, calls].flat().some(Boolean) || [content, parts].flat().some(isCall);
+  if (hasCalls && (role === "assistant" || role === "model")) {
+    throw new Unrecognised("it ends in several replies, of which an earlier one has calls with no results. Give one at a time.");
+  }
+  return found;
 }
 
 function fromMessage(message: Fields): Recognised {
