@@ -29,12 +29,13 @@ function keyedWrite(store: Store): () => Promise<void> {
 
 type Commit = (values: string[]) => number | Promise<number>;
 
-/** A claim and a record with nothing around them: the same table, prepared statements, and rows of about the same size. */
+/** A claim and a record and nothing else: the same table, prepared statements, rows of about the same size. */
 function bareCommits(claim: Commit, record: Commit): () => Promise<void> {
   const [claimed, recorded] = ["x".repeat(150), "x".repeat(280)];
   return async () => {
     const key = crypto.randomUUID();
-    if ((await claim([claimed, key])) + (await record([recorded, key])) !== 2) throw new Error("A commit wrote nothing.");
+    if ((await claim([claimed, key])) + (await record([recorded, key])) !== 2)
+      throw new Error("A commit wrote nothing.");
   };
 }
 
@@ -81,8 +82,10 @@ const bareSqlite = bareCommits(
 
 const server = await startPostgres();
 const pool = new pg.Pool({ connectionString: server.url });
-const postgresCommit = (name: string, text: string): Commit => async (values) =>
-  (await pool.query({ name, text, values })).rowCount ?? 0;
+const postgresCommit =
+  (name: string, text: string): Commit =>
+  async (values) =>
+    (await pool.query({ name, text, values })).rowCount ?? 0;
 const barePostgres = bareCommits(
   postgresCommit("claim", `${CLAIM} now() + '30 seconds', $1, $2)`),
   postgresCommit("record", `${RECORD} now() + '7 days', data = $1 WHERE key = $2`),
@@ -104,7 +107,13 @@ async function heapOver(name: string, calls: number, store: Store): Promise<Reco
     globalThis.gc!();
     heaps.push(process.memoryUsage().heapUsed / 1e6);
   }
-  return { Store: name, Calls: calls, "Heap after a tenth, MB": heaps[0]!, "After half": heaps[4]!, "After all": heaps[9]! };
+  return {
+    Store: name,
+    Calls: calls,
+    "Heap after a tenth, MB": heaps[0]!,
+    "After half": heaps[4]!,
+    "After all": heaps[9]!,
+  };
 }
 
 // What is held in memory does not depend on waiting for the disk, and that would take minutes.

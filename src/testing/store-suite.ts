@@ -18,10 +18,7 @@ const STATES = [...LISTED_STATES, "finished"] as const;
 export function storeSuite(open: (options: { lease: number }) => Awaitable<Store>): StoreCheck[] {
   const checks = (rules: Rules, lease: number): StoreCheck[] =>
     Object.entries(rules).map(([name, rule]) => ({ name, run: async () => rule(await open({ lease })) }));
-  return [
-    ...checks({ ...recordRules, ...logRules, ...raceRules }, LONG_LEASE),
-    ...checks(leaseRules, SHORT_LEASE),
-  ];
+  return [...checks({ ...recordRules, ...logRules, ...raceRules }, LONG_LEASE), ...checks(leaseRules, SHORT_LEASE)];
 }
 
 type Rules = Record<string, (store: Store) => Promise<void>>;
@@ -76,14 +73,19 @@ const recordRules: Rules = {
   async "lists every record under its present state"(store) {
     const records: StoreRecord[] = [];
     for (let count = 0; count < 120; count++) records.push(await create(store, draft("waiting")));
-    for (const [position, state] of STATES.entries()) records[position] = await replace(store, records[position]!, state);
+    for (const [position, state] of STATES.entries())
+      records[position] = await replace(store, records[position]!, state);
     const removed = records.at(-1)!;
     await store.remove(removed.key, removed.revision);
     for (const state of LISTED_STATES) {
       const listed = await store.list(state);
       for (const record of records) {
         const expected = record.state === state && record !== removed ? [{ ...record, lapsed: false }] : [];
-        same(`list("${state}")`, listed.filter(({ key }) => key === record.key), expected);
+        same(
+          `list("${state}")`,
+          listed.filter(({ key }) => key === record.key),
+          expected,
+        );
       }
     }
   },

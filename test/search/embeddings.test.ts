@@ -4,7 +4,11 @@ import { expect, test, vi } from "vitest";
 type Embed = NonNullable<ToolboxOptions["embed"]>;
 
 const entry = (name: string, description: string) => tool({ name, description, execute: () => name });
-const tools = [entry("forecast", "Tells the weather."), entry("refund", "Repays an order."), entry("x17", "Resets it.")];
+const tools = [
+  entry("forecast", "Tells the weather."),
+  entry("refund", "Repays an order."),
+  entry("x17", "Resets it."),
+];
 const many = Array.from({ length: 200 }, (_, position) => entry(`tool_${position}`, "Repays."));
 
 const TOPICS = [/weather|umbrella/, /repays|money/i];

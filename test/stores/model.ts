@@ -19,9 +19,18 @@ const anyFault = fc.oneof({ arbitrary: fc.constant(undefined), weight: 2 }, fc.c
 const anySlot = fc.record({ user: fc.constantFrom("ann", "ann", "bo"), key: fc.constantFrom("a", "a", "b") });
 const attempt = { slot: anySlot, ending: fc.constantFrom("pays", ...ENDINGS), fault: anyFault };
 const anyMove = fc.oneof(
-  { arbitrary: fc.record({ do: fc.constant("execute"), amount: fc.constantFrom(5, LARGE, LARGE), ...attempt }), weight: 4 },
-  { arbitrary: fc.record({ do: fc.constant("resume"), byStranger: fc.constantFrom(false, false, true), ...attempt }), weight: 4 },
-  { arbitrary: fc.record({ do: fc.constant("decide"), slot: anySlot, approved: fc.constantFrom(true, true, false) }), weight: 4 },
+  {
+    arbitrary: fc.record({ do: fc.constant("execute"), amount: fc.constantFrom(5, LARGE, LARGE), ...attempt }),
+    weight: 4,
+  },
+  {
+    arbitrary: fc.record({ do: fc.constant("resume"), byStranger: fc.constantFrom(false, false, true), ...attempt }),
+    weight: 4,
+  },
+  {
+    arbitrary: fc.record({ do: fc.constant("decide"), slot: anySlot, approved: fc.constantFrom(true, true, false) }),
+    weight: 4,
+  },
   { arbitrary: fc.record({ do: fc.constant("settle"), slot: anySlot, happened: fc.boolean() }), weight: 2 },
   fc.record({ do: fc.constant("expire"), slot: anySlot }),
 );
@@ -99,13 +108,25 @@ class Game {
 
     if (move.do === "execute") {
       const call = { id: "call", name: "refund", arguments: { amount: move.amount } };
-      await this.#call(key, move.amount, move, user, (options) => this.#box.execute(call, { ...options, key: move.slot.key }));
+      await this.#call(key, move.amount, move, user, (options) =>
+        this.#box.execute(call, { ...options, key: move.slot.key }),
+      );
     } else if (move.do === "resume" && id) {
-      if (move.byStranger) await expect(this.#box.resume(id, caller("stranger", "pays", () => {}))).rejects.toThrow();
-      else if (move.fault !== "down") await this.#call(key, LARGE, move, user, (options) => this.#box.resume(id, options));
+      if (move.byStranger)
+        await expect(
+          this.#box.resume(
+            id,
+            caller("stranger", "pays", () => {}),
+          ),
+        ).rejects.toThrow();
+      else if (move.fault !== "down")
+        await this.#call(key, LARGE, move, user, (options) => this.#box.resume(id, options));
     } else if (move.do === "decide" && id) {
       const isOpen = key.approval!.approved === undefined && !key.approval!.expired;
-      const decided = await this.#box.decide(id, { approved: move.approved }).then(() => true, () => false);
+      const decided = await this.#box.decide(id, { approved: move.approved }).then(
+        () => true,
+        () => false,
+      );
       expect(decided).toBe(isOpen);
       if (isOpen) key.approval!.approved = move.approved;
     } else if (move.do === "settle") {
@@ -143,7 +164,9 @@ class Game {
 
   /** Settles all of one actor's unknown outcomes. */
   async #settle(actor: string, user: string, happened: boolean): Promise<void> {
-    const unknown = [...this.keys].filter(([name, { outcome }]) => name.startsWith(user) && outcome === "outcome_unknown");
+    const unknown = [...this.keys].filter(
+      ([name, { outcome }]) => name.startsWith(user) && outcome === "outcome_unknown",
+    );
     if (unknown.length > 0) await sleep(2 * LEASE);
     const listed = (await this.#box.unknownOutcomes()).filter((outcome) => outcome.actor === actor);
     expect(listed).toHaveLength(unknown.length);

@@ -41,8 +41,11 @@ export async function startPostgres(): Promise<Postgres> {
     (await promisify(execFile)(pathOf(program), parameters, options)).stdout;
 
   const settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories=''";
-  const start = async (): Promise<void> => void (await run("pg_ctl", "start", "-w", "-l", "log", "-o", settings));
-  const halt: Postgres["halt"] = async (mode = "fast") => void (await run("pg_ctl", "stop", "-w", "-m", mode));
+  const control = async (...parameters: string[]): Promise<void> => {
+    await run("pg_ctl", "--wait", ...parameters);
+  };
+  const start = (): Promise<void> => control("start", "-l", "log", "-o", settings);
+  const halt: Postgres["halt"] = (mode = "fast") => control("stop", "-m", mode);
   const destroy = (): void => {
     process.off("exit", destroy);
     if (existsSync(join(data, "postmaster.pid"))) execFileSync(pathOf("pg_ctl"), ["stop", "-m", "immediate"], options);

@@ -55,7 +55,8 @@ export function postgresStore(pool: PostgresPool, options: StoreOptions = {}): S
   const attempt = <T>(operation: () => Promise<T>): Promise<T> =>
     retrying(operation, mayPass, settings.retryFor).catch((error: unknown) => Promise.reject(explain(error)));
   const read = <Row>(sql: string, key: string): Promise<Row[]> => attempt(() => query<Row>(sql, [key]));
-  const stored = async (key: string): Promise<StoredRecord | undefined> => (await query<StoredRecord>(SQL.get, [key]))[0];
+  const stored = async (key: string): Promise<StoredRecord | undefined> =>
+    (await query<StoredRecord>(SQL.get, [key]))[0];
 
   /** A try whose reply was lost may have committed, which makes the next find nothing to do. `landed` looks. */
   const write = (sql: string, values: unknown[], landed?: () => Promise<boolean>): Promise<boolean> => {

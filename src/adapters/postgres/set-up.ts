@@ -25,7 +25,7 @@ const MIGRATIONS = [
 // The letters of "toolhaft", as the number of an advisory lock.
 const LOCK = "x'746f6f6c68616674'::bigint";
 
-// One text is one transaction. Each step looks at the version under the lock, since another process may have been first.
+// One text is one transaction. Each step checks the version under the lock: another process may have been first.
 const MIGRATE = `
   SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
   SELECT pg_advisory_xact_lock(${LOCK});

@@ -59,7 +59,10 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
        (SELECT rowid FROM toolhaft_records WHERE state IN ${SWEPT_STATES} AND deadline < ? LIMIT ${SWEEP_BATCH})`,
   );
 
-  const sweeper = new Sweeper(settings.retention, () => Number(clear.run(Date.now()).changes));
+  const sweeper = new Sweeper(settings.retention, () => {
+    refuseTransaction(target);
+    return Number(clear.run(Date.now()).changes);
+  });
   let closed = false;
 
   // A lock is waited out between tries, not inside SQLite, so that the process goes on renewing and serving meanwhile.
@@ -69,9 +72,13 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
       refuseTransaction(target);
       return operation();
     };
-    return retrying(guarded, (error) => isBusy(error) || error instanceof OpenTransaction, settings.retryFor).catch(
-      (error: unknown) => Promise.reject(explain(label, error)),
-    );
+    try {
+      // Already settled, so that the caller sets no timer to wait for it.
+      return Promise.resolve(guarded());
+    } catch (error) {
+      const retried = mayPass(error) ? retrying(guarded, mayPass, settings.retryFor) : Promise.reject(error);
+      return retried.catch((cause: unknown) => Promise.reject(explain(label, cause)));
+    }
   };
   const changes = (statement: SqliteStatement, parameters: () => (string | number)[]): Promise<boolean> =>
     attempt(() => statement.run(...parameters()).changes > 0);
@@ -82,11 +89,10 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
     get: (key) => attempt(() => (get.all(key) as Row[]).map(toRecord)[0]),
     list: (state) => attempt(() => (list.all(state) as Row[]).map(toRecord)),
     log: (key) => attempt(() => (log.all(key) as { entry: string }[]).map(({ entry }) => entry)),
-    async put({ key, revision, state, data }, expected) {
+    put({ key, revision, state, data }, expected) {
       const values = (): (string | number)[] => [revision, state, Date.now() + lifetime(state, settings), data, key];
       if (expected !== undefined) return changes(replace, () => [...values(), expected]);
-      if (sweeper.due) await sweeper.sweep();
-      return changes(create, values);
+      return sweeper.due ? sweeper.sweep().then(() => changes(create, values)) : changes(create, values);
     },
     renew: (key, revision) => changes(renew, () => [Date.now() + settings.lease, key, revision]),
     remove: (key, revision) => changes(remove, () => [key, revision]),
@@ -103,6 +109,10 @@ function toRecord({ key, revision, state, deadline, data }: Row): StoredRecord {
 }
 
 class OpenTransaction extends SetupError {}
+
+function mayPass(error: unknown): boolean {
+  return isBusy(error) || error instanceof OpenTransaction;
+}
 
 /** A claim made inside the host's transaction could be rolled back after its write had happened. */
 function refuseTransaction({ database, label, shared }: Target): void {

@@ -48,7 +48,7 @@ function blend(scores: Float64Array, cosines: Float64Array): void {
   });
 }
 
-/** Positions of the highest scores above zero. Most tools fall below the cut, and are neither sorted nor asked about. */
+/** Positions of the highest scores above zero. Those below the cut are neither sorted nor asked about. */
 function best(scores: Float64Array, limit: number, allowed: (position: number) => boolean): number[] {
   const cut = (positions: number[]): number[] => positions.sort((a, b) => scores[b]! - scores[a]!).slice(0, limit);
   let kept: number[] = [];

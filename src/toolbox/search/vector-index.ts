@@ -75,7 +75,7 @@ async function unitVectors(texts: string[], embed: Embed): Promise<Float32Array[
 
 function dot(a: Float32Array, b: Float32Array): number {
   if (a.length !== b.length) {
-    throw new SetupError(`"embed" returned vectors of ${a.length} and ${b.length} numbers. Use one model for all texts.`);
+    throw new SetupError(`"embed" returned vectors of ${a.length} and ${b.length} numbers. Use one model.`);
   }
   let sum = 0;
   for (let at = 0; at < a.length; at++) sum += a[at]! * b[at]!;

@@ -50,7 +50,14 @@ export class WordIndex {
     const credits = new Float64Array(this.#size);
     for (const word of new Set(words)) this.#credit(this.#readingsOf(word), scores, credits);
     for (const pair of new Set(pairs)) {
-      this.#credit([[this.#pairs.get(pair), SHARES.phrase], [this.#words.get(pair), SHARES.spacing]], scores, credits);
+      this.#credit(
+        [
+          [this.#pairs.get(pair), SHARES.phrase],
+          [this.#words.get(pair), SHARES.spacing],
+        ],
+        scores,
+        credits,
+      );
     }
     return scores;
   }
@@ -58,7 +65,10 @@ export class WordIndex {
   /** The word itself first, then what it may stand for. */
   #readingsOf(word: string): Match[] {
     const exact = this.#words.get(word);
-    const matches: Match[] = [[exact, 1], [this.#pairs.get(word), SHARES.spacing]];
+    const matches: Match[] = [
+      [exact, 1],
+      [this.#pairs.get(word), SHARES.spacing],
+    ];
     for (const synonym of SYNONYMS.get(word) ?? []) matches.push([this.#words.get(synonym), SHARES.synonym]);
     if (word.length < SHORTEST_NEAR_WORD || /^\d/.test(word)) return matches;
 

@@ -27,14 +27,23 @@ test("names and one-line descriptions are enough for most queries", () => {
 test("short queries find the tools of real MCP servers", () => {
   const tools = mcpTools();
   const names = tools.map(({ name }) => name);
-  const queries = MCP_QUERIES.map(([query, pattern]) => ({ query, relevant: names.filter((name) => pattern.test(name)) }));
+  const queries = MCP_QUERIES.map(([query, pattern]) => ({
+    query,
+    relevant: names.filter((name) => pattern.test(name)),
+  }));
   return reaches(85, recall(tools, queries));
 });
 
 test("an MCP tool's description finds it by its name alone", () => {
   const tools = mcpTools();
   const queries = tools.map(({ name, description }) => ({ query: firstSentence(description), relevant: [name] }));
-  return reaches(80, recall(tools.map(({ name }) => ({ name, description: "-" })), queries));
+  return reaches(
+    80,
+    recall(
+      tools.map(({ name }) => ({ name, description: "-" })),
+      queries,
+    ),
+  );
 });
 
 type Extractor = (text: string, options: { pooling: "mean" }) => Promise<{ data: Float32Array }>;

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { textOf, type ToolResult } from "toolhaft";
 import { describe, expect, test, vi } from "vitest";
@@ -61,6 +61,26 @@ describe.each(BACKENDS)("on %s", (backend) => {
     ]);
   });
 
+  test("an agent's run that pauses survives SIGKILL at each step", async () => {
+    const settings = { place: await emptyPlace(backend), ledger: scratchFile("ledger") };
+    const survivor = await startWorker(settings);
+    const outcomes = new Set<string>();
+    for (let step = 1; ; step++) {
+      const victim = await startWorker({ ...settings, lease: 100, stopAt: [step, "SIGKILL"] });
+      const fate = await victim.ask("completeRun", `<${step}>`).then(({ status }) => status, String);
+      if (fate === "done") break;
+      expect(fate).toBe("Error: SIGKILL");
+      const run = await survivor.ask("completeRun", `<${step}>`);
+      expect([run.status, run.results.length]).toEqual(["done", 2]);
+      for (const result of run.results) {
+        outcomes.add(
+          `${outcomeOf(result)}, ${startsIn(settings.ledger).filter((order) => order === result.callId).length}`,
+        );
+      }
+    }
+    expect([...outcomes].sort()).toEqual(["ok, 1", "outcome_unknown, 0", "outcome_unknown, 1"]);
+  });
+
   test("a claimant that wakes after its lease keeps its value, but cannot overwrite a settled record", async () => {
     const settings = { place: await emptyPlace(backend), ledger: scratchFile("ledger") };
     const request: Request = { name: "refund", order: "17", amount: 5 };
@@ -95,11 +115,23 @@ describe("PostgreSQL is restarted under load, cleanly and by a crash", () => {
         await sleep(10);
       }
     });
-    for (const mode of ["immediate", "fast", "immediate", undefined] as const) {
+    const moreStarts = async (): Promise<void> => {
       const goal = startsIn(settings.ledger).length + 100;
       await vi.waitFor(() => expect(startsIn(settings.ledger).length).toBeGreaterThan(goal), 60_000);
-      if (mode) await server().restart(mode);
+    };
+    for (const mode of ["immediate", "fast"] as const) {
+      await moreStarts();
+      // Whatever else is caught midway, this one write is sure to end while the server is down.
+      const order = `held ${mode}`;
+      const held = round(order);
+      await vi.waitFor(() => expect(startsIn(settings.ledger)).toContain(order), 60_000);
+      await server().halt(mode);
+      writeFileSync(`${settings.ledger}.${order}`, "");
+      await (retryFor === 0 ? held : sleep(100));
+      await server().start();
+      during.set(order, await held);
     }
+    await moreStarts();
     restarting = false;
     await Promise.all(load);
 
@@ -128,6 +160,6 @@ describe("PostgreSQL is restarted under load, cleanly and by a crash", () => {
       else expect(outcomeOf(after)).toBe("outcome_unknown");
       if (paid.length > 0 && after.status !== "ok") unrecorded++;
     }
-    expect(unrecorded).toBeGreaterThan(0);
+    expect(unrecorded).toBeGreaterThanOrEqual(2);
   });
 });

@@ -46,7 +46,9 @@ test("refuses a database that could not hold every result", async () => {
 
 test("once set up, needs no right to create tables", async () => {
   await storeAt(url).get("a");
-  await poolAt(url).query("CREATE ROLE clerk; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO clerk");
+  await poolAt(url).query(
+    "CREATE ROLE clerk; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO clerk",
+  );
   const store = storeAt(withSetting("role=clerk"));
   expect([await store.put(record("a"), undefined), await store.append("a", "a-finished", "1")]).toEqual([true, true]);
 });

@@ -52,7 +52,9 @@ describe.each(BACKENDS)("four processes on %s", (backend) => {
 
   test("wait for a call that runs for longer than its lease", async () => {
     const { workers, ledger } = await fourWorkers(1500);
-    const results = await Promise.all(workers.map(({ ask }) => ask("execute", { name: "refund", order: "slow", amount: 5 })));
+    const results = await Promise.all(
+      workers.map(({ ask }) => ask("execute", { name: "refund", order: "slow", amount: 5 })),
+    );
     expect(results.map(outcomeOf)).toEqual(["ok", "ok", "ok", "ok"]);
     expect(startsIn(ledger)).toEqual(["slow"]);
   });

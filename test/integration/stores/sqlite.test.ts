@@ -123,7 +123,9 @@ test("on Node 20, a better-sqlite3 database keeps the contract, and node:sqlite 
     for (const { run } of storeSuite(open)) await run();
     await open().put(${JSON.stringify(record("from 20"))}, undefined);
     console.log(process.version);`;
-  const output = execFileSync(process.env["NODE20"]!, ["--input-type=module", "-e", program, path], { encoding: "utf8" });
+  const output = execFileSync(process.env["NODE20"]!, ["--input-type=module", "-e", program, path], {
+    encoding: "utf8",
+  });
   expect(output).toMatch(/^v20\./);
   expect(await storeAt(path).get("from 20")).toMatchObject(record("from 20"));
 });

@@ -1,8 +1,8 @@
 // A program with a toolbox on a durable store, which workers.ts starts and drives. Node runs it as it is.
-import { appendFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { runtime, type Store, tool, toolbox, type ToolResult } from "toolhaft";
+import { agent, type Model, runtime, type Store, textOf, tool, toolbox, type ToolResult } from "toolhaft";
 import { postgresStore } from "toolhaft/postgres";
 import { sqliteStore, type StoreOptions } from "toolhaft/sqlite";
 import { z } from "zod";
@@ -49,6 +49,7 @@ function serve({ place, ledger, stopAt, ...options }: WorkerSettings) {
     async execute({ order }) {
       appendFileSync(ledger, `${order}\n`);
       step("in the tool");
+      while (order.startsWith("held") && !existsSync(`${ledger}.${order}`)) await sleep(10);
       await sleep(order.startsWith("slow") ? 3 * store.lease : 1);
       return `${order} by ${process.pid}`;
     },
@@ -66,10 +67,30 @@ function serve({ place, ledger, stopAt, ...options }: WorkerSettings) {
   });
   const box = toolbox([refund, closeAccount], { store });
 
+  // Asks for two refunds in one step, and then ends the run.
+  const model: Model = {
+    async generate({ messages: [first, ...later] }) {
+      const order = first?.role === "user" ? textOf(first) : "";
+      const refunds =
+        later.length > 0
+          ? []
+          : [
+              { order: `${order} fee`, amount: 1 },
+              { order, amount: 80 },
+            ];
+      const calls = refunds.map((sent) => ({ id: sent.order, name: "refund", arguments: sent }));
+      return { text: "On it.", calls, finish: "stop" };
+    },
+  };
+  const support = agent({ model, tools: box });
+
   const execute = ({ name, ...sent }: Request): Promise<ToolResult> =>
     box.execute({ id: "call", name, arguments: sent }, { key: sent.order });
   const decide = (id: string, approved: boolean): Promise<boolean> =>
-    box.decide(id, { approved, by: String(process.pid) }).then(() => true, () => false);
+    box.decide(id, { approved, by: String(process.pid) }).then(
+      () => true,
+      () => false,
+    );
 
   return {
     execute,
@@ -81,6 +102,11 @@ function serve({ place, ledger, stopAt, ...options }: WorkerSettings) {
       if (result.status !== "pending") return result;
       await decide(result.approval.id, true);
       return box.resume(result.approval.id);
+    },
+    async completeRun(order: string) {
+      const run = await support.run(order, { id: order });
+      for (const { id } of run.approvals) await decide(id, true);
+      return run.status === "paused" ? support.resume(order) : run;
     },
     unknownOutcomes: () => box.unknownOutcomes(),
     settle: (id: string, happened: boolean) => box.settle(id, { happened }),

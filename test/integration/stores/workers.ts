@@ -7,12 +7,17 @@ import type { Commands, WorkerSettings } from "./worker.js";
 export type Worker = {
   pid: number;
   /** Rejects with the signal's name if the process dies first. */
-  ask<Name extends keyof Commands>(name: Name, ...parameters: Parameters<Commands[Name]>): ReturnType<Commands[Name]>;
+  ask: <Name extends keyof Commands>(
+    name: Name,
+    ...parameters: Parameters<Commands[Name]>
+  ) => ReturnType<Commands[Name]>;
 };
 
 /** Starts worker.ts in a process of its own, until the test ends. */
 export async function startWorker(settings: WorkerSettings): Promise<Worker> {
-  const child = fork(new URL("worker.ts", import.meta.url), [JSON.stringify(settings)], { execArgv: ["--no-warnings"] });
+  const child = fork(new URL("worker.ts", import.meta.url), [JSON.stringify(settings)], {
+    execArgv: ["--no-warnings"],
+  });
   const exit = once(child, "exit");
   const death = exit.then(([code, signal]) => Promise.reject(new Error(String(signal ?? code))));
   onTestFinished(async () => {
