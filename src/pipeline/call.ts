@@ -38,8 +38,8 @@ export type RunLink = {
 export type Remote = {
   /** Gives the finished result. It keeps the call's timeout and signals itself, and sets `started`. */
   run(call: Call): Promise<ToolResult>;
-  /** Whom the call acts for, where its toolbox has no `actor` of its own. */
-  actorOf?(call: Call): string;
+  /** The `actor` of the toolbox that it came from, and the values bound there. It serves a toolbox that has none. */
+  readonly origin: Pick<Catalog, "actor" | "provided">;
 };
 
 export type Hold = { readonly key: string; readonly name: string; retain(): void; release(): void };

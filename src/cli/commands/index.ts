@@ -5,6 +5,7 @@ import { chatCommand } from "./chat.js";
 import { generateCommand } from "./generate.js";
 import { listCommand } from "./list.js";
 import { runCommand } from "./run.js";
+import { workerCommand } from "./worker.js";
 
 /** In the order of the help. Each imports its heavy parts inside its action, and the process ends when that settles. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
@@ -14,4 +15,5 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   approvalsCommand,
   chatCommand,
   generateCommand,
+  workerCommand,
 ];

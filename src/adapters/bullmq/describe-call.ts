@@ -1,0 +1,45 @@
+import type { Call } from "../../pipeline/call.js";
+import type { Metadata } from "../../protocol/events.js";
+import { secretId } from "../../protocol/ids.js";
+import { traceContextOf } from "../trace-context.js";
+import { FORMAT, type QueuedCall } from "./messages.js";
+
+/** All of a call that crosses the queue. */
+export function describeCall(call: Call, actor: string): Omit<QueuedCall, "caller"> {
+  const { tool, tags, store } = call;
+  const { attempts = 1, delay = 0 } = tool.retry ?? {};
+  const startBy = tool.timeout === Infinity ? undefined : Date.now() + tool.timeout;
+  return {
+    format: FORMAT,
+    // The name that the worker knows, before any prefix on this side.
+    name: tool.spec.name,
+    effect: tool.effect,
+    input: call.input as object,
+    actor,
+    // A bare call never replays: its key only fixes `idempotencyKey`.
+    ...(store ? { key: call.key } : { key: secretId(), idempotencyKey: call.key }),
+    heldIn: call.keyed ? (store?.durable ? "durable" : "memory") : undefined,
+    callId: call.callId,
+    parentId: call.id,
+    startBy,
+    endBy: startBy && startBy + (attempts - 1) * (tool.timeout + delay),
+    isApproved: call.knownFamily?.approvals.some(({ path, decision }) => path === call.path && decision?.approved),
+    isModelCall: call.modelCallId !== undefined,
+    wantsProgress: call.listeners.length > 0,
+    tags: tags.length > 0 ? tags : undefined,
+    metadata: jsonMembersOf(call.lineage.metadata),
+    trace: traceContextOf(call),
+  };
+}
+
+/** A label that JSON cannot hold stays behind, and does not fail the call. */
+function jsonMembersOf(metadata: Metadata): Metadata | undefined {
+  const members = Object.entries(metadata).filter(([, value]) => {
+    try {
+      return JSON.stringify(value) !== undefined;
+    } catch {
+      return false;
+    }
+  });
+  return members.length > 0 ? Object.fromEntries(members) : undefined;
+}
