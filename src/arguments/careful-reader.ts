@@ -13,23 +13,27 @@ import { depthLimit, tooDeep } from "./limits.js";
 import { isObject } from "./numeral.js";
 import { refusalAt } from "./refusal.js";
 import type { Refusal } from "./refusal.js";
+import type { Snapshot } from "./snapshot.js";
 import { admitting } from "./unions.js";
 
-/** The arguments as the quick reader left them. `result` is the validator's answer for `json`, if it was asked. */
-export type Sent = { text: string | undefined; json: unknown; result: StandardResult<unknown> | undefined };
+/** What the quick reader parsed, with no key repeated and no number rounded, and the validator's answer for it. */
+export type Tried = { json: unknown; result: StandardResult<unknown> };
 
 const WRAPPER_KEYS = ["arguments", "args", "input", "parameters", "params"];
 
 /** Reads what is not plainly valid: takes off what surrounds the arguments, then has them judged and repaired. */
-export function readCarefully(input: Input, { text, json, result }: Sent, settings: ReadSettings): Awaitable<Reading> {
-  const document = text === undefined ? { value: json, repairs: [] } : readDocument(text, depthLimit(settings));
+export function readCarefully(input: Input, sent: string | Snapshot, settings: ReadSettings, tried?: Tried): Awaitable<Reading> {
+  const fromText = typeof sent === "string";
+  // Parsed JSON will do, unless a number's source text may say more than its value.
+  const parsed = fromText ? (tried && !/\d[.eE]|-0\b/.test(sent) ? tried : undefined) : sent;
+  const document = parsed ? { value: parsed.json, repairs: [] } : readDocument(sent as string, depthLimit(settings));
   if (document instanceof Unreadable) return unreadable(document, settings);
   const [slip] = document.repairs;
   if (slip && !settings.repair) return refusalAt(slip.path, `invalid JSON syntax (${slip.kind.replaceAll("_", " ")}); send one plain JSON object`);
   if (document.value === null && settings.repair) {
     return readObject(input, { value: {}, repairs: [...document.repairs, { path: "", kind: "empty_arguments" }] }, true, settings);
   }
-  return readObject(input, document, text !== undefined, settings, result);
+  return readObject(input, document, fromText, settings, tried?.result);
 }
 
 function readObject(input: Input, { value, repairs }: Document, fromText: boolean, settings: ReadSettings, result?: StandardResult<unknown>): Awaitable<Reading> {

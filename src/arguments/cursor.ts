@@ -24,7 +24,6 @@ export class Cursor {
   readonly repairs: Repair[] = [];
   /** The path of a string that kept a backslash which Python would have read as an escape. */
   pythonEscapeAt: string | undefined;
-  readonly #noted = new Set<RepairKind>();
 
   constructor(text: string, deepest: number) {
     this.text = text;
@@ -37,13 +36,12 @@ export class Cursor {
 
   /** Lists a repair where its kind first occurs. A habit of syntax runs through the whole text. */
   note(kind: RepairKind): void {
-    if (this.#noted.has(kind)) return;
-    this.#noted.add(kind);
+    if (this.noted(kind)) return;
     this.repairs.push({ path: kind === "python_syntax" ? "" : this.path, kind });
   }
 
   noted(kind: RepairKind): boolean {
-    return this.#noted.has(kind);
+    return this.repairs.some((repair) => repair.kind === kind);
   }
 
   /** The next character that is not blank, or "" at the end. */

@@ -5,6 +5,7 @@ import type { Issue } from "../protocol/result.js";
 import { typeOf } from "../schema/branch.js";
 import type { Branch, Shape } from "../schema/branch.js";
 import type { Input } from "../schema/input.js";
+import { memberAt } from "../schema/subschemas.js";
 import { outline, unknownMember } from "./expectation.js";
 import { isContainer, keysIn } from "./numeral.js";
 import { copyCounting, survives } from "./quick-checks.js";
@@ -15,10 +16,6 @@ type Container = Record<string | number, unknown>;
 type Doubt = { readonly keys: Keys; readonly words: () => string };
 
 const MOST_ISSUES = 25;
-
-export function memberAt(value: unknown, keys: readonly PropertyKey[]): unknown {
-  return keys.reduce((holder, key) => (isContainer(holder) && Object.hasOwn(holder, key) ? holder[key as string] : undefined), value);
-}
 
 /**
  * The keys that a library accepted and then threw away, although its JSON Schema allows them. A key that is missing

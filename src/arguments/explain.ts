@@ -2,7 +2,7 @@ import { pointerTo } from "../protocol/json.js";
 import type { Issue } from "../protocol/result.js";
 import type { StandardIssue } from "../protocol/standard-schema.js";
 import { keysOf, pathOf } from "../schema/standard.js";
-import { memberAt } from "./dropped-keys.js";
+import { memberAt } from "../schema/subschemas.js";
 import { quote } from "./expectation.js";
 import { clip } from "./refusal.js";
 import type { Finding } from "./verdict.js";

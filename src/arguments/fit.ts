@@ -6,7 +6,7 @@ import { brokenBound, expectation, quote, unknownMember } from "./expectation.js
 import { caseReadings, fitScalar, mismatch, missing, repaired } from "./fit-scalar.js";
 import { isContainer, keysIn, Numeral, sameValue } from "./numeral.js";
 import { admitting, byTags, choose, tagsOf } from "./unions.js";
-import { CLEAN, edited, faulty, withMember } from "./verdict.js";
+import { CLEAN, edited, faulty, KEPT_FAULTS, withMember } from "./verdict.js";
 import type { Verdict } from "./verdict.js";
 
 export type FitSettings = {
@@ -14,7 +14,14 @@ export type FitSettings = {
   /** Numbers came as text, so their digits are known. */
   readonly fromText: boolean;
   readonly deepest: number;
+  /** Stop looking at a list or an object once it has more faults than a message could list. */
+  readonly stopEarly: boolean;
+  /** The library may have been told to keep keys that its JSON Schema does not mention. */
+  readonly mayKeepStrays: boolean;
 };
+
+// Each repair is listed on the result, so their number must be bounded for memory to be.
+const MOST_REPAIRS = 250_000;
 
 /** Holds one call's arguments against a shape: what is wrong, and what can be put right with a single reading. */
 export class Fitting {
@@ -22,6 +29,11 @@ export class Fitting {
   // Every branch of a union meets the same members. Without these, nested unions would take exponential time.
   readonly #verdicts = new Map<Shape, Map<object, Verdict>>();
   readonly #quoted = new Map<string, ReturnType<typeof readQuoted>>();
+  /** The most unions that were met one inside another. */
+  unionLevels = 0;
+  /** How many members were looked at. */
+  members = 0;
+  #unionLevel = 0;
   #unionDepth = 0;
   #depth = 0;
   #quoteDepth = 0;
@@ -36,9 +48,12 @@ export class Fitting {
     if (!isContainer(value)) return fitScalar(shape, value);
     let verdict = this.#verdicts.get(shape)?.get(value);
     if (verdict) return verdict;
+    const union = admitting(shape, typeOf(value)).length > 1 ? 1 : 0;
+    this.unionLevels = Math.max(this.unionLevels, (this.#unionLevel += union));
     this.#depth++;
     verdict = this.#fitContainer(shape, value);
     this.#depth--;
+    this.#unionLevel -= union;
     if (this.#unionDepth > 0) this.#verdicts.set(shape, (this.#verdicts.get(shape) ?? new Map<object, Verdict>()).set(value, verdict));
     return verdict;
   }
@@ -49,26 +64,27 @@ export class Fitting {
     const branches = admitting(shape, "string");
     // Where free text is allowed, a string that breaks a bound is still meant as a string.
     if (branches.some(({ members }) => !members)) return verdict;
-    const readings = this.#settings.repair ? caseReadings(branches, text) : [];
+    const readings = this.#settings.repair && branches.length > 0 ? caseReadings(branches, text) : [];
     const decoded = this.#settings.repair ? this.#decode(shape, text) : undefined;
     if (decoded && (decoded.faults === 0 || readings.length === 0)) readings.push(decoded);
     const [reading, rival] = readings;
     if (rival) return faulty("mismatch", () => `ambiguous: ${quote(text)} has more than one reading; expected exactly ${expectation(shape, text)}`);
+    if (reading) return reading;
     // A library that coerces would round it.
     const rounded = branches.length === 0 && /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text));
-    return reading ?? (rounded && verdict.fault ? faulty("loss", verdict.fault.words) : verdict);
+    return rounded && verdict.fault ? faulty("loss", verdict.fault.words) : verdict;
   }
 
   #decode(shape: Shape, text: string): Verdict | undefined {
     const room = this.#settings.deepest - this.#depth;
-    const key = `${room} ${text}`;
-    const quoted = this.#quoted.get(key) ?? readQuoted(text, room);
+    const key = this.#unionDepth > 0 ? `${room} ${text}` : undefined;
+    const quoted = (key && this.#quoted.get(key)) || readQuoted(text, room);
     if (quoted instanceof Unreadable) {
       const reason = quoted.reason === "truncated" ? "that ends early" : `that cannot be read (${quoted.message})`;
       return /^\s*[[{]/.test(text) ? faulty("mismatch", () => `expected ${expectation(shape)}, got a string of JSON ${reason}`) : undefined;
     }
     if (!quoted) return undefined;
-    if (this.#unionDepth > 0 && isContainer(quoted.value)) this.#quoted.set(key, quoted);
+    if (key && isContainer(quoted.value)) this.#quoted.set(key, quoted);
     this.#quoteDepth++;
     const inner = this.fit(shape, quoted.value);
     this.#quoteDepth--;
@@ -126,7 +142,15 @@ export class Fitting {
       const listed = [...branch.members].some((member) => sameValue(member, value));
       if (!listed) verdict = mismatch({ branches: [branch] }, value);
     }
-    for (const key of keysIn(value)) verdict = withMember(verdict, key, this.#fitMember(branch, value, key));
+    let seen = 0;
+    for (const key of keysIn(value)) {
+      const counted = this.#settings.stopEarly ? verdict.faults + verdict.strays : verdict.firm ? verdict.faults : 0;
+      if (counted >= KEPT_FAULTS) return { ...verdict, cutAt: seen };
+      verdict = withMember(verdict, key, this.#fitMember(branch, value, key));
+      if (verdict.edits > MOST_REPAIRS) return faulty("loss", () => `more than ${MOST_REPAIRS} values have the wrong type; send them as the schema says`);
+      this.members++;
+      seen++;
+    }
     for (const key of Array.isArray(value) ? [] : branch.required) {
       if (!Object.hasOwn(value, key)) verdict = withMember(verdict, key, missing(branch.slot(key).shape));
     }
@@ -135,12 +159,14 @@ export class Fitting {
 
   #fitMember(branch: Branch, holder: Record<string | number, unknown>, key: string | number): Verdict {
     const { shape, standing } = branch.slot(key);
-    if (standing === "forbidden") return faulty("unknown", () => unknownMember(branch, key, holder));
+    if (standing === "forbidden" || (standing === "unmentioned" && !this.#settings.mayKeepStrays)) {
+      return faulty("unknown", () => unknownMember(branch, key, holder));
+    }
     const value = holder[key];
     const verdict = this.fit(shape, value);
     if (standing === "unmentioned") {
       const stray = faulty("stray", () => unknownMember(branch, key, holder));
-      return { ...verdict, strays: verdict.strays + 1, fault: verdict.fault ?? stray.fault };
+      return verdict === CLEAN ? stray : { ...verdict, strays: verdict.strays + 1, fault: verdict.fault ?? stray.fault };
     }
     const optional = standing === "declared" && typeof key === "string" && !branch.required.has(key);
     if (verdict.faults === 0 || !optional || !this.#settings.repair) return verdict;

@@ -21,21 +21,26 @@ export function partialArguments(limits: Partial<Pick<Limits, "argumentBytes" | 
   const encoder = new TextEncoder();
   let bytes = 0;
   let heldBack = "";
+  /** The string being written, which the parser itself adds only when it ends. */
+  let draft: { parent: object; key: string | number; text: string } | undefined;
   const reader = {
     value: {} as Record<string, JsonValue>,
     state: "reading" as PartialArguments["state"],
     push(text: string): Record<string, JsonValue> {
       if (reader.state !== "reading") return reader.value;
-      const piece = heldBack + text;
+      // More characters than the limit has bytes need not be encoded to be too many.
+      const piece = heldBack + text.slice(0, argumentBytes + 2);
       // Half of a surrogate pair cannot be encoded until the other half comes.
       heldBack = /[\ud800-\udbff]/.test(piece.slice(-1)) ? piece.slice(-1) : "";
+      const encoded = encoder.encode(heldBack ? piece.slice(0, -1) : piece);
+      if (Array.isArray(draft?.parent)) draft.parent.pop();
       try {
-        const encoded = piece.length > argumentBytes ? undefined : encoder.encode(heldBack ? piece.slice(0, -1) : piece);
-        if (!encoded || (bytes += encoded.length) > argumentBytes) throw new RangeError("Too large");
+        if ((bytes += encoded.length) > argumentBytes) throw new RangeError("Too large");
         parser.write(encoded);
       } catch {
         if (reader.state === "reading") reader.state = "stopped";
       }
+      if (draft) setOwn(draft.parent, draft.key, draft.text);
       return reader.value;
     },
   };
@@ -45,7 +50,7 @@ export function partialArguments(limits: Partial<Pick<Limits, "argumentBytes" | 
     reader.value = root as Record<string, JsonValue>;
     if (stack.length === 0) reader.state = "complete";
     // Half of a string is a true beginning. Half of a number is another number, so it waits.
-    else if (partial && typeof value === "string" && parent && key !== undefined) setOwn(parent, key, value);
+    draft = partial && typeof value === "string" && parent && key !== undefined ? { parent, key, text: value } : undefined;
   };
   return reader;
 }

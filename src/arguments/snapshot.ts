@@ -1,15 +1,20 @@
 import type { ReadSettings } from "../protocol/arguments.js";
 import { pointerTo, setOwn } from "../protocol/json.js";
 import { depthLimit, exceedsBytes, tooDeep, tooLarge } from "./limits.js";
+import { MANY_MEMBERS } from "./quick-checks.js";
 import { refusalAt } from "./refusal.js";
 import type { Refusal } from "./refusal.js";
 
+/** `bulky` says that a library should not meet it unprepared. */
+export type Snapshot = { ok: true; json: unknown; bulky: boolean };
+
 /** Copies object arguments as JSON, within the limits. What JSON would lose without a word is refused. */
-export function snapshot(sent: unknown, settings: ReadSettings): Refusal | { ok: true; json: unknown } {
+export function snapshot(sent: unknown, settings: ReadSettings): Refusal | Snapshot {
   const deepest = depthLimit(settings);
   const keys: (string | number)[] = [];
   // Never more than the true size, so it stops a huge or much-shared value early.
   let size = 0;
+  let members = 0;
   let refused: Refusal | undefined;
   const copy = (given: unknown): unknown => {
     const toJSON = typeof given === "object" && (given as { toJSON?: unknown } | null)?.toJSON;
@@ -28,6 +33,7 @@ export function snapshot(sent: unknown, settings: ReadSettings): Refusal | { ok:
       const member = (value as Record<string, unknown>)[key];
       if (member === undefined && !list) continue;
       size += typeof key === "string" ? key.length + 4 : 1;
+      members++;
       keys.push(key);
       if (key === "__proto__") setOwn(result, key, copy(member));
       else result[key] = copy(member);
@@ -41,5 +47,5 @@ export function snapshot(sent: unknown, settings: ReadSettings): Refusal | { ok:
   if (!refused && size * 25 > settings.argumentBytes && exceedsBytes(JSON.stringify(json), settings.argumentBytes)) {
     return tooLarge(settings);
   }
-  return refused ?? { ok: true, json };
+  return refused ?? { ok: true, json, bulky: members > MANY_MEMBERS };
 }

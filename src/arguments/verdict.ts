@@ -26,12 +26,14 @@ export type Verdict = {
   members?: Map<string | number, Verdict> | undefined;
   /** The branch of a union that came closest. */
   closest?: (() => string) | undefined;
+  /** How many members were looked at, if faults were so many that the rest were not. */
+  cutAt?: number | undefined;
 };
 
 export const CLEAN: Verdict = Object.freeze(emptyVerdict());
 
-export function emptyVerdict(): Verdict {
-  return { faults: 0, strays: 0, edits: 0, firm: false, fault: undefined, edit: undefined, members: undefined, closest: undefined };
+function emptyVerdict(): Verdict {
+  return { faults: 0, strays: 0, edits: 0, firm: false, fault: undefined, edit: undefined, members: undefined, closest: undefined, cutAt: undefined };
 }
 
 export function faulty(kind: Fault["kind"], words: () => string): Verdict {
@@ -44,16 +46,17 @@ export function faulty(kind: Fault["kind"], words: () => string): Verdict {
 
 export function edited(value: unknown, repairs: readonly Repair[], inner: Verdict = CLEAN): Verdict {
   const edit = inner.edit ? { value: inner.edit.value, repairs: [...repairs, ...inner.edit.repairs] } : { value, repairs };
-  return { ...inner, edits: inner.edits + 1, edit };
+  const { faults, strays, edits, firm, fault, members, closest, cutAt } = inner;
+  return { faults, strays, edits: edits + 1, firm, fault, edit, members, closest, cutAt };
 }
 
-const KEPT_FAULTS = 50;
+export const KEPT_FAULTS = 50;
 
 /** Adds a member's verdict to its holder's. Past more faults than a message could list, they are only counted. */
 export function withMember(holder: Verdict, key: string | number, member: Verdict): Verdict {
   if (member === CLEAN) return holder;
   const verdict = holder === CLEAN ? emptyVerdict() : holder;
-  if (verdict.faults < KEPT_FAULTS || (!verdict.firm && (member.firm || member.edits + member.strays > 0))) {
+  if (verdict.faults < KEPT_FAULTS || member.firm || member.edits + member.strays > 0) {
     (verdict.members ??= new Map()).set(key, member);
   }
   verdict.faults += member.faults;
@@ -63,18 +66,26 @@ export function withMember(holder: Verdict, key: string | number, member: Verdic
   return verdict;
 }
 
-/** Plain JSON for a value, with the edits at the paths that `permits` lets through, which are added to `repairs`. */
-export function applied(value: unknown, verdict: Verdict, permits: (path: string) => boolean = () => true, repairs: Repair[] = []): unknown {
+/** Whether to make the edit that would put `meant` at `path`. */
+export type Permits = (path: string, meant: unknown) => boolean;
+
+/**
+ * Plain JSON for a value, with the edits at the paths that `permits` lets through, which are added to `repairs`.
+ * Members that were never looked at are left out.
+ */
+export function applied(value: unknown, verdict: Verdict, permits: Permits = () => true, repairs: Repair[] = []): unknown {
   const apply = (given: unknown, own: Verdict | undefined, path: string): unknown => {
     // No validator can see that a number was rounded, so that repair waits for no complaint.
-    const edit = own?.edit && (own.edit.repairs[0]?.kind === "big_integer" || permits(path)) ? own.edit : undefined;
+    const edit = own?.edit && (own.edit.repairs[0]?.kind === "big_integer" || permits(path, own.edit.value)) ? own.edit : undefined;
     for (const repair of edit?.repairs ?? []) repairs.push({ path: path + repair.path, kind: repair.kind });
     const current = edit ? edit.value : given;
     if (!isContainer(current)) return current instanceof Numeral ? current.value : current;
     const copy = (Array.isArray(current) ? [] : {}) as Record<string, unknown>;
+    let left = own?.cutAt ?? Infinity;
     for (const key of keysIn(current)) {
+      if (left-- === 0) break;
       const inner = own?.members?.get(key);
-      const member = inner?.edits ? apply(current[key], inner, pointerTo(path, key)) : apply(current[key], undefined, "");
+      const member = inner ? apply(current[key], inner, pointerTo(path, key)) : apply(current[key], undefined, "");
       if (key === "__proto__" && member !== undefined) setOwn(copy, key, member);
       else if (member !== undefined) copy[key] = member;
     }

@@ -4,11 +4,14 @@ import type { JsonSchema } from "../protocol/json.js";
 import type { StandardIssue, StandardResult } from "../protocol/standard-schema.js";
 import { modernised } from "./modernise.js";
 import { referenceTargets } from "./references.js";
-import { allNodes, patternOf } from "./subschemas.js";
+import { allNodes, memberAt, patternOf, stepsOf } from "./subschemas.js";
 import type { SchemaNode } from "./subschemas.js";
 
 type Test = (value: unknown) => boolean;
 type Answers = Map<unknown, Map<unknown, boolean>>;
+
+const TARGET = Symbol("target");
+const LISTED_ISSUES = 24;
 
 /** Validates against plain JSON Schema. The library behind it imports slowly: load this module at first need. */
 export function plainValidator(given: JsonSchema): (value: unknown) => StandardResult<unknown> {
@@ -16,9 +19,10 @@ export function plainValidator(given: JsonSchema): (value: unknown) => StandardR
   const nodes = [...allNodes(schema).keys()];
   const answers: Answers = new Map();
   rememberReferences(schema, nodes, answers);
+  // Drafts since 2019 say that a format only describes. Elsewhere it is the validator's choice, and we enforce it.
+  const formatsDescribe = nodes.some(({ $schema }) => typeof $schema === "string" && $schema.includes("/draft/20"));
   for (const node of nodes) {
-    // In JSON Schema a format only describes, and real servers accept more than theirs say. The library would enforce it.
-    delete node.format;
+    if (formatsDescribe) delete node.format;
     if (typeof node.pattern === "string") node.pattern = patternOf(node.pattern);
     if (node.uniqueItems !== true) continue;
     // The library's own check takes quadratic time to list repeats.
@@ -81,9 +85,6 @@ function rememberReferences(root: SchemaNode, nodes: readonly SchemaNode[], answ
   }
 }
 
-const TARGET = Symbol("target");
-const LISTED_ISSUES = 24;
-
 function issuesOf(root: SchemaNode, whole: unknown): StandardIssue[] {
   const issues: StandardIssue[] = [];
   let visits = 0;
@@ -93,19 +94,11 @@ function issuesOf(root: SchemaNode, whole: unknown): StandardIssue[] {
       const target = keyword === "~refine" && (memberAt(schema, stepsOf(schemaPath)) as Record<symbol, SchemaNode> | undefined)?.[TARGET];
       if (target && issues.length < LISTED_ISSUES && visits++ < 200) list(target, memberAt(value, stepsOf(instancePath)), path);
       // Most complaints from inside a union are about branches that were never meant.
-      else if (!/\/(any|one)Of\/\d/.test(schemaPath)) issues.push({ message, path });
+      else if (keyword === "format" || !/\/(any|one)Of\/\d/.test(schemaPath)) issues.push({ message, path });
     }
   };
   list(root, whole, []);
   return issues.length > 0 ? issues : [{ message: "does not fit the schema" }];
-}
-
-function stepsOf(pointer: string): string[] {
-  return pointer.split("/").slice(1).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-}
-
-function memberAt(value: unknown, steps: readonly string[]): unknown {
-  return steps.reduce((holder, step) => (holder as SchemaNode | undefined)?.[step], value);
 }
 
 function withoutPrototypes(value: unknown): unknown {

@@ -19,12 +19,16 @@ export function eachChild(node: SchemaNode, visit: (child: unknown, path: string
 /** What a reference such as `#/$defs/Order` points at. Anchors and addresses give undefined. */
 export function followPointer(root: unknown, reference: unknown): unknown {
   if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
-  let node = root;
-  for (const step of reference.split("/").slice(1)) {
-    const key = step.replace(/(%[\da-f]{2})+/gi, decodeURIComponent).replaceAll("~1", "/").replaceAll("~0", "~");
-    node = node && Object.hasOwn(node, key) ? (node as SchemaNode)[key] : undefined;
-  }
-  return node;
+  return memberAt(root, stepsOf(reference.replace(/(%[\da-f]{2})+/gi, decodeURIComponent)));
+}
+
+export function stepsOf(pointer: string): string[] {
+  return pointer.split("/").slice(1).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/** What stands at the end of a way through own keys. */
+export function memberAt(value: unknown, keys: readonly PropertyKey[]): unknown {
+  return keys.reduce((holder, key) => (typeof holder === "object" && holder && Object.hasOwn(holder, key) ? (holder as SchemaNode)[key as string] : undefined), value);
 }
 
 /** Every schema object in a document with its path, and those that only a pointer reaches, as under `components`. */
