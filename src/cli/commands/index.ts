@@ -6,6 +6,7 @@ import { generateCommand } from "./generate.js";
 import { listCommand } from "./list.js";
 import { runCommand } from "./run.js";
 import { workerCommand } from "./worker.js";
+import { serveCommand } from "./serve.js";
 
 /** In the order of the help. Each imports its heavy parts inside its action, and the process ends when that settles. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
@@ -13,6 +14,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   listCommand,
   callCommand,
   approvalsCommand,
+  serveCommand,
   chatCommand,
   generateCommand,
   workerCommand,

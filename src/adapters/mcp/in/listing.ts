@@ -1,4 +1,4 @@
-import type { Client, StandardSchemaV1 } from "@modelcontextprotocol/client";
+import type { Client, StandardSchemaV1, Transport } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../protocol/json.js";
 
 const MOST_PAGES = 10_000;
@@ -15,7 +15,7 @@ export async function listAll(client: Client, signal: AbortSignal | undefined): 
   const tools: unknown[] = [];
   const cursors = new Set<string>();
   for (let params: { cursor?: string } = {}; ; ) {
-    const page = await client.request({ method: "tools/list", params }, ANY_PAGE, { signal });
+    const page = await pageOf(client, params, signal);
     if (!isRecord(page) || !Array.isArray(page.tools)) throw new Error("The MCP server's answer to tools/list holds no list of tools.");
     for (const tool of page.tools) tools.push(tool);
     const cursor = page.nextCursor;
@@ -26,4 +26,31 @@ export async function listAll(client: Client, signal: AbortSignal | undefined): 
     }
     params = { cursor };
   }
+}
+
+async function pageOf(client: Client, params: { cursor?: string }, signal: AbortSignal | undefined): Promise<unknown> {
+  const latest = client.transport && latestPageOn(client.transport);
+  if (latest) latest.page = undefined;
+  try {
+    return await client.request({ method: "tools/list", params }, ANY_PAGE, { signal });
+  } catch (thrown) {
+    // On a connection of 2026 the client checks the page whatever schema it is given.
+    if ((thrown as { code?: unknown } | undefined)?.code === "INVALID_RESULT" && latest?.page) return latest.page;
+    throw thrown;
+  }
+}
+
+const latestPages = new WeakMap<Transport, { page?: unknown }>();
+
+function latestPageOn(transport: Transport): { page?: unknown } {
+  const known = latestPages.get(transport);
+  if (known) return known;
+  const latest: { page?: unknown } = {};
+  const { onmessage } = transport;
+  transport.onmessage = (message, extra) => {
+    if ("result" in message && Array.isArray(message.result.tools)) latest.page = message.result;
+    onmessage?.(message, extra);
+  };
+  latestPages.set(transport, latest);
+  return latest;
 }

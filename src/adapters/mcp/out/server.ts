@@ -24,6 +24,8 @@ export function buildServer(service: Service): McpServer {
     throw new ProtocolError(INTERNAL_ERROR, "The server failed. Its log says why.");
   };
 
+  // The SDK's HTTP handler checks `Mcp-Param-*` headers against the schema that this gives.
+  product.toolInputSchemaJson = (tool) => service.inventory.entries.get(tool)?.spec.inputSchema;
   server.registerCapabilities({ tools: {} });
   server.setRequestHandler("tools/list", async (_request, { http }) => {
     try {

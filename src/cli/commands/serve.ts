@@ -1,0 +1,47 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { contextOption, storeOption, toolsArgument, yesOption } from "../options.js";
+
+export type ServeOptions = {
+  context?: string;
+  store?: string;
+  yes?: boolean;
+  listDeferred?: boolean;
+  http?: number;
+  host?: string;
+  token?: string;
+  verify?: string;
+  allowHost?: string[];
+  allowOrigin?: string[];
+};
+
+const EXAMPLES = `
+Examples:
+  toolhaft serve tools.ts --context context.json
+  toolhaft serve tools.ts --http 3000`;
+
+export function serveCommand(program: Command): void {
+  const add = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  program
+    .command("serve")
+    .description("serve the tools over MCP, on standard input and output or HTTP")
+    .addArgument(toolsArgument())
+    .addOption(contextOption())
+    .addOption(storeOption())
+    .addOption(yesOption())
+    .option("--list-deferred", "list deferred tools too")
+    .option("--http <PORT>", "serve at /mcp on this port, or on any free one for 0", portOf)
+    .option("--host <ADDRESS>", "listen here, not on 127.0.0.1; needs a token or --verify")
+    .addOption(new Option("--token <TOKEN>", "the bearer token that requests must carry").env("TOOLHAFT_TOKEN"))
+    .option("--verify <FILE>", "a module whose default export says whose a token is")
+    .option("--allow-host <NAME>", "another name to answer to; may be repeated", add)
+    .option("--allow-origin <ORIGIN>", "a site whose pages may call; may be repeated", add)
+    .addHelpText("after", EXAMPLES)
+    .action(async (file: string, options: ServeOptions) => {
+      await (await import("../serve/serve-tools.js")).serveTools(file, options);
+    });
+}
+
+function portOf(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a number from 0 to 65535.");
+}
