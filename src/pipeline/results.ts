@@ -46,17 +46,26 @@ export function textByPolicy(call: Call, code: ErrorCode, error: () => unknown):
   }
 }
 
+/** Anything can be thrown, even a proxy that throws again when it is looked at. */
+export function isA<Kind>(kind: abstract new (...parameters: never[]) => Kind, thrown: unknown): thrown is Kind {
+  try {
+    return thrown instanceof kind;
+  } catch {
+    return false;
+  }
+}
+
 /** The result of a call in which something was thrown. Only a `ToolError`'s text reaches the model. */
 export function failureFrom(call: Call, thrown: unknown, lostWrite = false): ErrorResult {
   const mayHaveWritten = lostWrite || (call.started && call.tool.effect === "write");
-  if (thrown instanceof Stop) return stopped(call, thrown, mayHaveWritten);
-  if (thrown instanceof SetupError) call.hostError = thrown;
-  if (thrown instanceof CallError && !mayHaveWritten && (thrown.code === "denied" || thrown.code === "approval_required")) {
+  if (isA(Stop, thrown)) return stopped(call, thrown, mayHaveWritten);
+  if (isA(SetupError, thrown)) call.hostError = thrown;
+  if (isA(CallError, thrown) && !mayHaveWritten && (thrown.code === "denied" || thrown.code === "approval_required")) {
     return withCause(failure(call, thrown.code, thrown.message), thrown);
   }
 
   let result: ErrorResult;
-  if (thrown instanceof ToolError) {
+  if (isA(ToolError, thrown)) {
     Reflect.set(thrown, "callId", call.callId);
     result = failure(call, "tool_error", String(thrown.message).trim() ? String(thrown.message) : `Tool "${call.name}" failed.`);
   } else if (mayHaveWritten) result = unknownOutcome(call, "failed midway");

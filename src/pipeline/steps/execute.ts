@@ -3,7 +3,7 @@ import type { ToolResult } from "../../protocol/result.js";
 import { Attempt, type Call } from "../call.js";
 import { drain, isGenerator } from "../generators.js";
 import { injectedFor } from "../injected.js";
-import { failureFrom, pending } from "../results.js";
+import { failureFrom, isA, pending } from "../results.js";
 import { abortedOf, sleep, Stop, within } from "../waiting.js";
 
 type Outcome = Awaitable<ToolResult | undefined>;
@@ -53,7 +53,7 @@ async function fail(attempt: Attempt, thrown: unknown, work: PromiseLike<unknown
   const { call } = attempt;
   const { retry, timeout } = call.tool;
   attempt.over = true;
-  if (thrown instanceof Stop) attempt.abort(thrown.reason ?? new DOMException("The call timed out.", "TimeoutError"));
+  if (isA(Stop, thrown)) attempt.abort(thrown.reason ?? new DOMException("The call timed out.", "TimeoutError"));
   await endNestedCalls(attempt);
   if (attempt.pausedBy) return pending(call, attempt.pausedBy);
 

@@ -8,7 +8,7 @@ import type { Call } from "../call.js";
 import { isContent } from "../content.js";
 import { layersOf } from "../find-tool.js";
 import { fullTexts } from "../../protocol/full-text.js";
-import { budgetOf, failure, failureFrom } from "../results.js";
+import { budgetOf, failure, failureFrom, isA } from "../results.js";
 import { Stop, within } from "../waiting.js";
 import { readInput } from "./arguments.js";
 
@@ -38,7 +38,9 @@ export async function throughMiddleware(call: Call, perform: Perform): Promise<T
     return await within(enter(0, call.input), call.lineage.signals, Infinity);
   } catch (thrown) {
     // The steps inside stop at the same signal, and know better than this one how far the call got.
-    if (thrown instanceof Stop && passes.latest) return passes.latest;
+    // A value is not given out, though, since middleware has not seen it through.
+    const inner = isA(Stop, thrown) ? await passes.latest : undefined;
+    if (inner && inner.status !== "ok") return inner;
     throw thrown;
   }
 }
