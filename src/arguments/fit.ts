@@ -20,8 +20,9 @@ export type FitSettings = {
   readonly mayKeepStrays: boolean;
 };
 
-// Each repair is listed on the result, so their number must be bounded for memory to be.
+// Each repair is listed on the result, with its path, so both must be bounded for memory to be.
 const MOST_REPAIRS = 250_000;
+const MOST_PATH_CHARACTERS = 100 * MOST_REPAIRS;
 
 /** Holds one call's arguments against a shape: what is wrong, and what can be put right with a single reading. */
 export class Fitting {
@@ -147,7 +148,9 @@ export class Fitting {
       const counted = this.#settings.stopEarly ? verdict.faults + verdict.strays : verdict.firm ? verdict.faults : 0;
       if (counted >= KEPT_FAULTS) return { ...verdict, cutAt: seen };
       verdict = withMember(verdict, key, this.#fitMember(branch, value, key));
-      if (verdict.edits > MOST_REPAIRS) return faulty("loss", () => `more than ${MOST_REPAIRS} values have the wrong type; send them as the schema says`);
+      if (verdict.edits > MOST_REPAIRS || verdict.pathCharacters > MOST_PATH_CHARACTERS) {
+        return faulty("loss", () => "too many values have the wrong type; send each with the type that the schema gives");
+      }
       this.members++;
       seen++;
     }

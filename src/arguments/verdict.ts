@@ -18,6 +18,8 @@ export type Verdict = {
   faults: number;
   strays: number;
   edits: number;
+  /** The length of all the edits' paths. */
+  pathCharacters: number;
   /** Whether a fault here or below is one that no library may overrule. */
   firm: boolean;
   fault?: Fault | undefined;
@@ -33,7 +35,7 @@ export type Verdict = {
 export const CLEAN: Verdict = Object.freeze(emptyVerdict());
 
 function emptyVerdict(): Verdict {
-  return { faults: 0, strays: 0, edits: 0, firm: false, fault: undefined, edit: undefined, members: undefined, closest: undefined, cutAt: undefined };
+  return { faults: 0, strays: 0, edits: 0, pathCharacters: 0, firm: false, fault: undefined, edit: undefined, members: undefined, closest: undefined, cutAt: undefined };
 }
 
 export function faulty(kind: Fault["kind"], words: () => string): Verdict {
@@ -46,8 +48,8 @@ export function faulty(kind: Fault["kind"], words: () => string): Verdict {
 
 export function edited(value: unknown, repairs: readonly Repair[], inner: Verdict = CLEAN): Verdict {
   const edit = inner.edit ? { value: inner.edit.value, repairs: [...repairs, ...inner.edit.repairs] } : { value, repairs };
-  const { faults, strays, edits, firm, fault, members, closest, cutAt } = inner;
-  return { faults, strays, edits: edits + 1, firm, fault, edit, members, closest, cutAt };
+  const { faults, strays, edits, pathCharacters, firm, fault, members, closest, cutAt } = inner;
+  return { faults, strays, edits: edits + 1, pathCharacters, firm, fault, edit, members, closest, cutAt };
 }
 
 export const KEPT_FAULTS = 50;
@@ -62,6 +64,7 @@ export function withMember(holder: Verdict, key: string | number, member: Verdic
   verdict.faults += member.faults;
   verdict.strays += member.strays;
   verdict.edits += member.edits;
+  verdict.pathCharacters += member.pathCharacters + member.edits * (typeof key === "string" ? key.length : 1);
   verdict.firm ||= member.firm;
   return verdict;
 }

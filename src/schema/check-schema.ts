@@ -16,9 +16,10 @@ export function checkedSchema(name: string, field: string, given: unknown): Sche
   };
   if (typeof given === "boolean") return given ? {} : { not: {} };
   if (!isRecord(given) || typeof given.parse === "function") fail("", "pass a JSON Schema object or a Standard Schema");
-  // A bare map of fields would otherwise pass as a schema of unknown keywords, which accepts anything.
-  const copy = (key: string, member: unknown): unknown =>
-    standardOf(member) ? fail(`"${key}"`, "use one library schema, such as z.object()") : member;
+  function copy(this: SchemaNode, key: string, member: unknown): unknown {
+    // A bare map of fields would otherwise pass as a schema of unknown keywords, which accepts anything.
+    return isLibrarySchema(this[key]) ? fail(key && `"${key}"`, "use plain JSON Schema, or one library schema such as z.object()") : member;
+  }
   let root: SchemaNode;
   try {
     root = JSON.parse(JSON.stringify(given, copy)) as SchemaNode;
@@ -52,6 +53,12 @@ export function checkedSchema(name: string, field: string, given: unknown): Sche
     refuseLoop(node);
   }
   return root;
+}
+
+/** Zod hides a Standard Schema on the JSON Schema that it writes, too. */
+function isLibrarySchema(value: unknown): boolean {
+  if (!standardOf(value)) return false;
+  return Object.getPrototypeOf(value) !== Object.prototype || Object.keys(value as object).includes("~standard");
 }
 
 function isSchema(node: unknown): boolean {

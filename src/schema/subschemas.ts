@@ -19,7 +19,12 @@ export function eachChild(node: SchemaNode, visit: (child: unknown, path: string
 /** What a reference such as `#/$defs/Order` points at. Anchors and addresses give undefined. */
 export function followPointer(root: unknown, reference: unknown): unknown {
   if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
-  return memberAt(root, stepsOf(reference.replace(/(%[\da-f]{2})+/gi, decodeURIComponent)));
+  try {
+    return memberAt(root, stepsOf(decodeURIComponent(reference)));
+  } catch {
+    // A percent sign that starts no escape stands for itself.
+    return memberAt(root, stepsOf(reference));
+  }
 }
 
 export function stepsOf(pointer: string): string[] {
