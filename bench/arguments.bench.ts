@@ -25,7 +25,10 @@ async function growth(): Promise<void> {
   const item = { type: "object", properties: { name: { type: "string" }, count: { type: "integer" } } };
   const call = caller({ type: "object", properties: { items: { type: "array", items: item } } }, () => "done");
   const contender = (size: number, repairs: number): Contender => {
-    const items = Array.from({ length: size }, (_, index) => ({ name: `item ${index}`, count: index < repairs ? `${index}` : index }));
+    const items = Array.from({ length: size }, (_, index) => ({
+      name: `item ${index}`,
+      count: index < repairs ? `${index}` : index,
+    }));
     const text = JSON.stringify({ items });
     return repeat(async () => {
       const result = await call(text);
@@ -33,8 +36,15 @@ async function growth(): Promise<void> {
     });
   };
   const rows = [];
-  for (const [repairs, count] of [["none", () => 0], ["one", () => 1], ["one in every item", (size: number) => size]] as const) {
-    const { small, large } = await measure({ small: contender(1000, count(1000)), large: contender(10_000, count(10_000)) }, { rounds: 7 });
+  for (const [repairs, count] of [
+    ["none", () => 0],
+    ["one", () => 1],
+    ["one in every item", (size: number) => size],
+  ] as const) {
+    const { small, large } = await measure(
+      { small: contender(1000, count(1000)), large: contender(10_000, count(10_000)) },
+      { rounds: 7 },
+    );
     rows.push({ repairs, "1,000 items (µs)": small, "10,000 items (µs)": large, ratio: large / small });
   }
   report("Ten times the arguments", rows);
@@ -56,21 +66,27 @@ async function streaming(): Promise<void> {
   });
   const times = await measure({ ours, theirs }, { rounds: 1 });
   report("Streaming 100 KB in 20-character pieces", [
-    { "partialArguments (ms)": times.ours / 1000, "AI SDK parsePartialJson (ms)": times.theirs / 1000, ratio: times.theirs / times.ours },
+    {
+      "partialArguments (ms)": times.ours / 1000,
+      "AI SDK parsePartialJson (ms)": times.theirs / 1000,
+      ratio: times.theirs / times.ours,
+    },
   ]);
 }
 
 async function accuracy(): Promise<void> {
   const cases = readCases<{ schema: JsonSchema; raw: string; expect?: unknown }>("arguments.json");
-  const withAjv = (mend: (text: string) => string, coerceTypes: boolean) => (schema: JsonSchema, raw: string): unknown => {
-    const validate = new Ajv({ strict: false, coerceTypes }).compile(schema);
-    try {
-      const value: unknown = JSON.parse(mend(raw));
-      return validate(value) ? value : undefined;
-    } catch {
-      return undefined;
-    }
-  };
+  const withAjv =
+    (mend: (text: string) => string, coerceTypes: boolean) =>
+    (schema: JsonSchema, raw: string): unknown => {
+      const validate = new Ajv({ strict: false, coerceTypes }).compile(schema);
+      try {
+        const value: unknown = JSON.parse(mend(raw));
+        return validate(value) ? value : undefined;
+      } catch {
+        return undefined;
+      }
+    };
   const readers = {
     async Toolhaft(schema: JsonSchema, raw: string): Promise<unknown> {
       const result = await caller(schema, (value) => value)(raw);
@@ -96,9 +112,14 @@ const REFUSE = `
   import { textOf, tool, toolbox } from "toolhaft";
   import { z } from "zod";
   const [library, kind] = process.argv.slice(1);
-  const input = library === "Zod" ? z.object({ a: z.array(z.int()) }) : { properties: { a: { type: "array", items: { type: "integer" } } } };
+  const plain = { properties: { a: { type: "array", items: { type: "integer" } } } };
+  const input = library === "Zod" ? z.object({ a: z.array(z.int()) }) : plain;
   const box = toolbox([tool({ name: "probe", description: "A probe.", input, execute: () => 1 })]);
-  const inner = { size: () => JSON.stringify("x".repeat(5e7)), depth: () => "[".repeat(1e5) + "]".repeat(1e5), items: () => JSON.stringify(Array(2e5).fill("x")) };
+  const inner = {
+    size: () => JSON.stringify("x".repeat(5e7)),
+    depth: () => "[".repeat(1e5) + "]".repeat(1e5),
+    items: () => JSON.stringify(Array(2e5).fill("x")),
+  };
   const text = '{"a":' + inner[kind]() + "}";
   const start = performance.now();
   const result = await box.execute({ id: "1", name: "probe", arguments: text });
@@ -109,7 +130,11 @@ function refusals(): void {
   const rows = ["JSON Schema", "Zod"].flatMap((schema) =>
     Object.entries(kinds).map(([kind, input]) => {
       const flags = ["--max-old-space-size=256", "--input-type=module", "--eval", REFUSE, schema, kind];
-      const [code, time, length] = JSON.parse(execFileSync(process.execPath, flags, { encoding: "utf8" })) as [string, number, number];
+      const [code, time, length] = JSON.parse(execFileSync(process.execPath, flags, { encoding: "utf8" })) as [
+        string,
+        number,
+        number,
+      ];
       assert.equal(code, "invalid_arguments");
       return { schema, input, "refused in (ms)": time, "message (characters)": length };
     }),

@@ -1,4 +1,5 @@
-// Holds the argument reader against JSON.parse. After a build: node --import jiti/register scripts/fuzz-reader.ts [seconds] [seed]
+// Holds the argument reader against JSON.parse.
+// After a build: node --import jiti/register scripts/fuzz-reader.ts [seconds] [seed]
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { partialArguments, tool, toolbox } from "toolhaft";
@@ -7,17 +8,27 @@ import type { ToolResult } from "toolhaft";
 const seconds = Number(process.argv[2] ?? 600);
 const firstSeed = Number(process.argv[3] ?? 1);
 
-const echo = tool({ name: "echo", description: "Returns its input.", input: { type: "object" }, execute: (input) => input });
+const echo = tool({
+  name: "echo",
+  description: "Returns its input.",
+  input: { type: "object" },
+  execute: (input) => input,
+});
 const lenient = toolbox([echo]);
 const strict = toolbox([echo], { repair: false });
-const call = (box: typeof lenient, text: string): Promise<ToolResult> => box.execute({ id: "1", name: "echo", arguments: text });
+const call = (box: typeof lenient, text: string): Promise<ToolResult> =>
+  box.execute({ id: "1", name: "echo", arguments: text });
 
 const SPLINTERS = [
   ..."{}[]\"',:\\/ \n\t\r-+.eE019ux`<>\0\ud83dé".split(""),
-  ...["true", "null", "None", "False", "\\u00e9", "\\ud83d", "\\n", "\\\\", '\\"', '"a":1,', '"__proto__":{"x":1},', "{}", "```", "</tool_call>"],
-  ...["9007199254740993", "1e999", "-0", "1.0", "x".repeat(40)],
+  ...String.raw`true null None False \u00e9 \ud83d \n \\ \" "a":1, "__proto__":{"x":1}, {} </tool_call>`.split(" "),
+  ..."``` 9007199254740993 1e999 -0 1.0".split(" "),
+  "x".repeat(40),
 ];
-const keys = fc.oneof(fc.constantFrom("a", "b", "", "__proto__", "constructor", 'a":'), fc.string({ unit: "binary", maxLength: 3 }));
+const keys = fc.oneof(
+  fc.constantFrom("a", "b", "", "__proto__", "constructor", 'a":'),
+  fc.string({ unit: "binary", maxLength: 3 }),
+);
 const { object } = fc.letrec((again) => ({
   value: fc.oneof(
     { maxDepth: 4 },
@@ -30,10 +41,13 @@ const { object } = fc.letrec((again) => ({
 }));
 const splices = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom("", ...SPLINTERS)), { maxLength: 3 });
 const texts = fc.tuple(object, fc.constantFrom("", " ", "\t"), splices).map(([value, indent, edits]) =>
-  edits.reduce((text, [place, removed, added]) => {
-    const at = place % (text.length + 1);
-    return text.slice(0, at) + added + text.slice(at + removed);
-  }, JSON.stringify(value, null, indent)),
+  edits.reduce(
+    (text, [place, removed, added]) => {
+      const at = place % (text.length + 1);
+      return text.slice(0, at) + added + text.slice(at + removed);
+    },
+    JSON.stringify(value, null, indent),
+  ),
 );
 
 function parsed(text: string): object | undefined {
@@ -52,7 +66,9 @@ function losses(text: string, value: object): { repeats: boolean; rounds: boolea
   const numbers = bare.match(/-?\d[\d.eE+-]*/g) ?? [];
   return {
     repeats: bare.split(":").length !== outsideStrings(JSON.stringify(value)).split(":").length,
-    rounds: numbers.some((number) => !Number.isFinite(Number(number)) || (/^-?\d+$/.test(number) && !Number.isSafeInteger(Number(number)))),
+    rounds: numbers.some(
+      (number) => !Number.isFinite(Number(number)) || (/^-?\d+$/.test(number) && !Number.isSafeInteger(Number(number))),
+    ),
   };
 }
 
@@ -84,8 +100,14 @@ async function check(text: string, cut: number): Promise<void> {
   for (const result of [exact, repaired, await call(lenient, `${text}</tool_call>`)]) {
     assert.deepEqual(result.status === "ok" ? result.artifact : result, expected);
   }
-  const repeated = await call(lenient, text.replace("{", `{"twice":1,"twice":2${Object.keys(expected).length > 0 ? "," : ""}`));
-  const repeatedLast = await call(lenient, text.replace(/\}\s*$/, `${Object.keys(expected).length > 0 ? "," : ""}"twice":1,"twice":2}`));
+  const repeated = await call(
+    lenient,
+    text.replace("{", `{"twice":1,"twice":2${Object.keys(expected).length > 0 ? "," : ""}`),
+  );
+  const repeatedLast = await call(
+    lenient,
+    text.replace(/\}\s*$/, `${Object.keys(expected).length > 0 ? "," : ""}"twice":1,"twice":2}`),
+  );
   assert.deepEqual([repeated.status, repeatedLast.status], ["error", "error"], "missed a repeated key");
   const prefix = text.trim().slice(0, 1 + (cut % (text.trim().length - 1)));
   const early = await call(lenient, prefix);
@@ -98,4 +120,6 @@ const end = Date.now() + seconds * 1000;
 for (let seed = firstSeed; Date.now() < end; seed++) {
   await fc.assert(fc.asyncProperty(texts, fc.nat(), check), { seed, numRuns: 2000, includeErrorInReport: true });
 }
-console.log(`No disagreement in ${seconds} s: ${counts.texts} texts, ${counts.valid} valid, ${counts.repaired} repaired.`);
+console.log(
+  `No disagreement in ${seconds} s: ${counts.texts} texts, ${counts.valid} valid, ${counts.repaired} repaired.`,
+);

@@ -71,7 +71,11 @@ export class Cursor {
   unexpected(expected: string): Unreadable {
     if (this.at >= this.text.length) return this.truncated();
     const found = JSON.stringify(this.text.slice(this.at, this.at + 20));
-    return new Unreadable("syntax", this.path, `invalid JSON syntax at character ${this.at + 1}: expected ${expected}, found ${found}`);
+    return new Unreadable(
+      "syntax",
+      this.path,
+      `invalid JSON syntax at character ${this.at + 1}: expected ${expected}, found ${found}`,
+    );
   }
 }
 

@@ -9,7 +9,8 @@ const OPENING_FENCE = /`{3,}(?:json[5c]?|javascript|js|python|py|tool_call|tool_
 const CLOSING_FENCE = /`{3,}/y;
 const UNFINISHED_FENCE = /`{1,2}$|`{3,}[a-z_]{1,10}$/iy;
 // Tokens that open another call are left out: what follows them may have been cut off.
-const CLOSING_TAG = /<\/[\w:.-]{1,40}>|<[|｜](?:call|e(?:nd|o[a-z])\w*|[\w▁]{1,40}end|\/\w+)[|｜]>|<(?:end_\w+|eos|tool_call\|)>|\[\/[A-Z_]+\]/y;
+const CLOSING_TOKEN = /<[|｜](?:call|e(?:nd|o[a-z])\w*|[\w▁]{1,40}end|\/\w+)[|｜]>|<(?:end_\w+|eos|tool_call\|)>/y;
+const CLOSING_TAG = /<\/[\w:.-]{1,40}>|\[\/[A-Z_]+\]/y;
 
 /** Reads the whole text of a call's arguments: one value, and whatever may stand around it without meaning anything. */
 export function readDocument(text: string, deepest: number): Document | Unreadable {
@@ -27,9 +28,12 @@ export function readDocument(text: string, deepest: number): Document | Unreadab
     }
     if (fenced) {
       refuseSecondValue(cursor, /[{[]/);
-      if (!cursor.take(CLOSING_FENCE)) throw cursor.take(UNFINISHED_FENCE) ? cursor.truncated() : cursor.unexpected("the end of the code fence");
+      if (!cursor.take(CLOSING_FENCE))
+        throw cursor.take(UNFINISHED_FENCE) ? cursor.truncated() : cursor.unexpected("the end of the code fence");
     }
-    while (cursor.peek() !== "" && cursor.take(CLOSING_TAG)) cursor.note("closing_tag");
+    while (cursor.peek() !== "" && (cursor.take(CLOSING_TAG) ?? cursor.take(CLOSING_TOKEN))) {
+      cursor.note("closing_tag");
+    }
     refuseSecondValue(cursor, /[{[`]/);
     if (cursor.peek() !== "") throw cursor.unexpected("nothing after the arguments");
     return { value, repairs: cursor.repairs };
@@ -37,7 +41,8 @@ export function readDocument(text: string, deepest: number): Document | Unreadab
 }
 
 function refuseSecondValue(cursor: Cursor, opener: RegExp): void {
-  if (opener.test(cursor.peek())) throw cursor.ambiguous("more than one JSON value; send one object, and make a separate call for each");
+  if (opener.test(cursor.peek()))
+    throw cursor.ambiguous("more than one JSON value; send one object, and make a separate call for each");
 }
 
 /** Reads a value that was sent inside a string. A scalar must be the whole string, without so much as a blank. */

@@ -34,10 +34,12 @@ export function droppedKeys(input: Input, root: Shape, json: unknown, output: un
       keys.push(key);
       if (member === undefined) {
         const dropper = branches.find((branch) => /unmentioned|forbidden/.test(branch.slot(key).standing));
-        const vouched = !input.describedApart && slots.length > 0 && slots.every(({ standing }) => standing === "declared");
+        const vouched =
+          !input.describedApart && slots.length > 0 && slots.every(({ standing }) => standing === "declared");
         if (dropper) dropped.push({ keys: [...keys], words: () => droppedBy(dropper, branches, key, sent) });
         else if (key === "__proto__") dropped.push({ keys: [...keys], words: ignored });
-        else if (!vouched && (typeof key === "string" || input.describedApart)) doubts.push({ keys: [...keys], words: ignored });
+        else if (!vouched && (typeof key === "string" || input.describedApart))
+          doubts.push({ keys: [...keys], words: ignored });
       }
       if (isContainer(sent[key])) visit([...new Set(slots.map(({ shape }) => shape))], sent[key], member);
       keys.pop();
@@ -45,7 +47,9 @@ export function droppedKeys(input: Input, root: Shape, json: unknown, output: un
   };
   visit([root], json, output);
   return andThen(dropped.length > 0 || doubts.length === 0 ? dropped : unread(input, json, doubts), (found) =>
-    found.slice(0, MOST_ISSUES).map((doubt) => ({ path: doubt.keys.reduce<string>(pointerTo, ""), message: doubt.words() })),
+    found
+      .slice(0, MOST_ISSUES)
+      .map((doubt) => ({ path: doubt.keys.reduce<string>(pointerTo, ""), message: doubt.words() })),
   );
 }
 
@@ -80,13 +84,21 @@ function unread(input: Input, json: unknown, doubts: readonly Doubt[]): Awaitabl
     const key = doubt.keys.at(-1) as string;
     let value = holder[key];
     const get = (): unknown => (waiting.delete(doubt), value);
-    Object.defineProperty(holder, key, { get, set: (next: unknown) => (value = next), enumerable: true, configurable: true });
+    Object.defineProperty(holder, key, {
+      get,
+      set(next: unknown) {
+        value = next;
+      },
+      enumerable: true,
+      configurable: true,
+    });
   }
   return andThen(input.validate?.(watched), (result) => {
     const reached = new Set<unknown>([result && !result.issues ? result.value : undefined]);
     for (const value of reached) {
       if (!isContainer(value)) continue;
-      for (const member of value instanceof Map || value instanceof Set ? value.values() : Object.values(value)) reached.add(member);
+      for (const member of value instanceof Map || value instanceof Set ? value.values() : Object.values(value))
+        reached.add(member);
     }
     return [...waiting];
   });

@@ -24,7 +24,8 @@ export function quote(value: unknown): string {
 
 /** As many words as fit in a short line, those nearest to `sent` first when not all do. */
 function listOf(words: readonly string[], sent: unknown): string {
-  const ordered = typeof sent === "string" && words.join(", ").length > 600 ? nearest(JSON.stringify(sent), words, 200) : words;
+  const ordered =
+    typeof sent === "string" && words.join(", ").length > 600 ? nearest(JSON.stringify(sent), words, 200) : words;
   let length = 0;
   const shown = ordered.filter((word) => (length += word.length + 2) <= 602);
   return shown.join(", ") + (shown.length < words.length ? ` and ${words.length - shown.length} more` : "");
@@ -34,7 +35,11 @@ function listOf(words: readonly string[], sent: unknown): string {
 export function expectation({ branches }: Shape, sent?: unknown, detailed = true): string {
   if (branches.length === 0) return "no value";
   if (branches.some(({ types }) => types.size === Object.keys(NOUNS).length)) return "a value";
-  const members = [...new Set(branches.flatMap((branch) => [...(branch.members ?? [])].map((member) => clip(canonicalJson(member), 120))))];
+  const members = [
+    ...new Set(
+      branches.flatMap((branch) => [...(branch.members ?? [])].map((member) => clip(canonicalJson(member), 120))),
+    ),
+  ];
   const nouns = branches.flatMap((branch) =>
     [...(branch.members ? [] : branch.types)]
       .filter((type) => type !== "integer" || !branch.types.has("number"))
@@ -53,7 +58,9 @@ function detail(branch: Branch, type: JsonType): string {
 /** An object's fields, as `{ kind: "circle", radius, label? }`. */
 export function outline(branch: Branch): string {
   const fields = [...branch.fields].map((key) => {
-    const members = branch.slot(key).shape.branches.flatMap((choice) => [...(choice.members ?? [undefined, undefined])]);
+    const members = branch
+      .slot(key)
+      .shape.branches.flatMap((choice) => [...(choice.members ?? [undefined, undefined])]);
     return `${key}${branch.required.has(key) ? "" : "?"}${members.length === 1 ? `: ${quote(members[0])}` : ""}`;
   });
   return `{ ${clip(fields.join(", "), 200)} }`;
@@ -86,7 +93,14 @@ const patterns = new WeakMap<object, RegExp>();
 
 /** The first bound or pattern of a branch that a value breaks, in words. */
 export function brokenBound({ parts }: Branch, value: unknown): string | undefined {
-  const bounds = typeof value === "number" ? NUMBER_BOUNDS : typeof value === "string" ? STRING_BOUNDS : Array.isArray(value) ? LIST_BOUNDS : [];
+  const bounds =
+    typeof value === "number"
+      ? NUMBER_BOUNDS
+      : typeof value === "string"
+        ? STRING_BOUNDS
+        : Array.isArray(value)
+          ? LIST_BOUNDS
+          : [];
   for (const part of parts) {
     for (const [keyword, holds, words] of bounds) {
       const bound = part[keyword];

@@ -31,20 +31,29 @@ export function issueOf({ keys, words }: Finding): Issue {
 
 /**
  * Joins what the schema's shape shows to what its validator said. The shape words types, enums, keys and unions the
- * same for every library. The validator adds refinements, and has the say on bounds, where a host may have set a message.
+ * same for every library. The validator adds refinements, and words bounds, where a host may have set a message.
  */
-export function explain(found: Iterable<Finding>, reported: readonly StandardIssue[], json: unknown, isLibrary: boolean): Issue[] {
+export function explain(
+  found: Iterable<Finding>,
+  reported: readonly StandardIssue[],
+  json: unknown,
+  isLibrary: boolean,
+): Issue[] {
   const theirs = Array.from(reported.slice(0, 4 * MOST_ISSUES), (issue) => ({ issue, path: pathOf(issue) }));
   const confirmed = touching(theirs.map(({ path }) => path));
   const issues: Issue[] = [];
   for (const finding of found) {
     const path = finding.keys.reduce<string>(pointerTo, "");
-    const overruled = finding.kind === "bound" ? !confirmed(path) || theirs.some((their) => their.path === path && isSpecific(their.issue)) : finding.kind === "mismatch" && !confirmed(path);
+    const overruled =
+      finding.kind === "bound"
+        ? !confirmed(path) || theirs.some((their) => their.path === path && isSpecific(their.issue))
+        : finding.kind === "mismatch" && !confirmed(path);
     if (!(isLibrary && overruled) && issues.push(issueOf(finding)) >= MOST_ISSUES) break;
   }
   const covered = new Set(issues.flatMap(({ path }) => [path, ...ancestorsOf(path)]));
   for (const { issue, path } of theirs) {
-    if (!covered.has(path)) issues.push({ path, message: withShortValue(issue.message, memberAt(json, keysOf(issue))) });
+    if (!covered.has(path))
+      issues.push({ path, message: withShortValue(issue.message, memberAt(json, keysOf(issue))) });
   }
   return issues;
 }
@@ -59,5 +68,8 @@ function withShortValue(message: string, value: unknown): string {
   const text = typeof value === "string" ? value : typeof value === "object" ? JSON.stringify(value) : "";
   if (text.length <= 80) return clip(message, 400);
   const spellings = [JSON.stringify(text), `"${text}"`, text];
-  return clip(spellings.reduce((shortened, spelling) => shortened.replaceAll(spelling, () => quote(value)), message), 400);
+  return clip(
+    spellings.reduce((shortened, spelling) => shortened.replaceAll(spelling, () => quote(value)), message),
+    400,
+  );
 }

@@ -38,7 +38,8 @@ export function caseReadings(branches: readonly Branch[], text: string): Verdict
   if (!byFold) {
     foldedMembers.set(branches, (byFold = new Map<string, string[]>()));
     for (const member of new Set(branches.flatMap(({ members }) => [...(members ?? [])]))) {
-      if (typeof member === "string") byFold.set(member.toLowerCase(), [...(byFold.get(member.toLowerCase()) ?? []), member]);
+      if (typeof member === "string")
+        byFold.set(member.toLowerCase(), [...(byFold.get(member.toLowerCase()) ?? []), member]);
     }
   }
   return (byFold.get(text.toLowerCase()) ?? []).map((member) => repaired(member, "enum_case"));

@@ -55,7 +55,8 @@ export class Fitting {
     verdict = this.#fitContainer(shape, value);
     this.#depth--;
     this.#unionLevel -= union;
-    if (this.#unionDepth > 0) this.#verdicts.set(shape, (this.#verdicts.get(shape) ?? new Map<object, Verdict>()).set(value, verdict));
+    if (this.#unionDepth > 0)
+      this.#verdicts.set(shape, (this.#verdicts.get(shape) ?? new Map<object, Verdict>()).set(value, verdict));
     return verdict;
   }
 
@@ -69,7 +70,11 @@ export class Fitting {
     const decoded = this.#settings.repair ? this.#decode(shape, text) : undefined;
     if (decoded && (decoded.faults === 0 || readings.length === 0)) readings.push(decoded);
     const [reading, rival] = readings;
-    if (rival) return faulty("mismatch", () => `ambiguous: ${quote(text)} has more than one reading; expected exactly ${expectation(shape, text)}`);
+    if (rival)
+      return faulty(
+        "mismatch",
+        () => `ambiguous: ${quote(text)} has more than one reading; expected exactly ${expectation(shape, text)}`,
+      );
     if (reading) return reading;
     // A library that coerces would round it.
     const rounded = branches.length === 0 && /^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text));
@@ -82,7 +87,9 @@ export class Fitting {
     const quoted = (key && this.#quoted.get(key)) || readQuoted(text, room);
     if (quoted instanceof Unreadable) {
       const reason = quoted.reason === "truncated" ? "that ends early" : `that cannot be read (${quoted.message})`;
-      return /^\s*[[{]/.test(text) ? faulty("mismatch", () => `expected ${expectation(shape)}, got a string of JSON ${reason}`) : undefined;
+      return /^\s*[[{]/.test(text)
+        ? faulty("mismatch", () => `expected ${expectation(shape)}, got a string of JSON ${reason}`)
+        : undefined;
     }
     if (!quoted) return undefined;
     if (key && isContainer(quoted.value)) this.#quoted.set(key, quoted);
@@ -107,7 +114,10 @@ export class Fitting {
     }
     const takesFloats = admitting(shape, "number").length > 0;
     if (large && (numeral?.isBigInteger || !Number.isFinite(value) || (!takesFloats && !numeral?.isExact))) {
-      const advice = admitting(shape, "string").length > 0 ? "send it in quotes" : `expected ${expectation(shape)} within ±${Number.MAX_SAFE_INTEGER}`;
+      const advice =
+        admitting(shape, "string").length > 0
+          ? "send it in quotes"
+          : `expected ${expectation(shape)} within ±${Number.MAX_SAFE_INTEGER}`;
       return faulty("loss", () => `${quote(number)} is too large to be read exactly; ${advice}`);
     }
     return fitScalar(shape, value);
@@ -149,7 +159,10 @@ export class Fitting {
       if (counted >= KEPT_FAULTS) return { ...verdict, cutAt: seen };
       verdict = withMember(verdict, key, this.#fitMember(branch, value, key));
       if (verdict.edits > MOST_REPAIRS || verdict.pathCharacters > MOST_PATH_CHARACTERS) {
-        return faulty("loss", () => "too many values have the wrong type; send each with the type that the schema gives");
+        return faulty(
+          "loss",
+          () => "too many values have the wrong type; send each with the type that the schema gives",
+        );
       }
       this.members++;
       seen++;
@@ -169,12 +182,16 @@ export class Fitting {
     const verdict = this.fit(shape, value);
     if (standing === "unmentioned") {
       const stray = faulty("stray", () => unknownMember(branch, key, holder));
-      return verdict === CLEAN ? stray : { ...verdict, strays: verdict.strays + 1, fault: verdict.fault ?? stray.fault };
+      return verdict === CLEAN
+        ? stray
+        : { ...verdict, strays: verdict.strays + 1, fault: verdict.fault ?? stray.fault };
     }
     const optional = standing === "declared" && typeof key === "string" && !branch.required.has(key);
     if (verdict.faults === 0 || !optional || !this.#settings.repair) return verdict;
     if (value === null) return repaired(undefined, "null_omitted");
     const quotedNull = (value === "null" || value === "None") && admitting(shape, "string").length === 0;
-    return quotedNull ? edited(null, [{ path: "", kind: "quoted_value" }], repaired(undefined, "null_omitted")) : verdict;
+    return quotedNull
+      ? edited(null, [{ path: "", kind: "quoted_value" }], repaired(undefined, "null_omitted"))
+      : verdict;
   }
 }

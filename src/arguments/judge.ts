@@ -40,7 +40,13 @@ export class Judge {
     this.#input = input;
     // Valibot describes a loose object as it does a plain one, and so may a JSON Schema that the host wrote.
     const mayKeepStrays = stripsUnknownKeys(input.vendor) && (input.vendor === "valibot" || input.describedApart);
-    this.#settings = { repair: settings.repair, fromText, deepest: depthLimit(settings), stopEarly: true, mayKeepStrays };
+    this.#settings = {
+      repair: settings.repair,
+      fromText,
+      deepest: depthLimit(settings),
+      stopEarly: true,
+      mayKeepStrays,
+    };
   }
 
   /** `known` is the validator's answer for the value as sent, if it has been asked. */
@@ -77,7 +83,13 @@ export class Judge {
   }
 
   /** Repairs the paths at which the library finds fault, or all that need it if the library is to go `unasked`. */
-  #repair(value: Json, repairs: readonly Repair[], verdict: Verdict, unasked: boolean, known?: Result): Awaitable<Reading> {
+  #repair(
+    value: Json,
+    repairs: readonly Repair[],
+    verdict: Verdict,
+    unasked: boolean,
+    known?: Result,
+  ): Awaitable<Reading> {
     const attempt = (permits?: Permits, asSent?: Result): Awaitable<Reading> => {
       const made = [...repairs];
       const json = applied(value, verdict, permits, made) as Json;
@@ -93,7 +105,11 @@ export class Judge {
         // A union reports a wrong tag alone, and only then the faults behind it.
         if (!reading.ok) return withheld.size > 0 && asSent.issues ? attempt() : reading;
         const output = this.#input.single ? { input: reading.value } : reading.value;
-        const misread = new Set([...withheld].filter(([path, meant]) => isMiscoerced(reading.json, output, path, meant)).map(([path]) => path));
+        const misread = new Set(
+          [...withheld]
+            .filter(([path, meant]) => isMiscoerced(reading.json, output, path, meant))
+            .map(([path]) => path),
+        );
         return misread.size > 0 ? attempt((path) => failing(path) || misread.has(path)) : reading;
       });
     });
@@ -114,7 +130,9 @@ export class Judge {
     }
     if (issues.length > 0) return refusal(issues);
     return andThen(vendor ? droppedKeys(this.#input, shapeOf(this.#input), json, output) : [], (dropped) =>
-      dropped.length > 0 ? refusal(dropped) : { ok: true, json, value: single ? (output as Json).input : output, repairs },
+      dropped.length > 0
+        ? refusal(dropped)
+        : { ok: true, json, value: single ? (output as Json).input : output, repairs },
     );
   }
 }
@@ -124,7 +142,8 @@ function* unexcused(verdict: Verdict, json: Json, result: Result): Generator<Fin
   // Valibot hands back its output even beside issues.
   const output = (result as { value?: unknown }).value;
   for (const finding of findings(verdict)) {
-    if (finding.kind !== "stray" || !survives(memberAt(json, finding.keys), memberAt(output, finding.keys))) yield finding;
+    if (finding.kind !== "stray" || !survives(memberAt(json, finding.keys), memberAt(output, finding.keys)))
+      yield finding;
   }
 }
 

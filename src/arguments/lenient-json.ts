@@ -15,7 +15,10 @@ const LITERALS = Object.entries({ true: true, false: false, null: null, True: tr
 export function readValue(cursor: Cursor): unknown {
   const value = readMember(cursor);
   if (cursor.pythonEscapeAt !== undefined && cursor.noted("python_syntax")) {
-    throw cursor.ambiguous("a backslash may be a Python escape; send JSON, with each literal backslash as \\\\", cursor.pythonEscapeAt);
+    throw cursor.ambiguous(
+      "a backslash may be a Python escape; send JSON, with each literal backslash as \\\\",
+      cursor.pythonEscapeAt,
+    );
   }
   return value;
 }
@@ -41,7 +44,9 @@ function readObject(cursor: Cursor): Record<string, unknown> {
     const value = readMember(cursor);
     if (Object.hasOwn(object, key) && !sameValue(object[key], value)) {
       // A number at the very end may be the start of the same one.
-      throw cursor.peek() === "" ? cursor.truncated() : cursor.ambiguous("this key is repeated with another value; send it once");
+      throw cursor.peek() === ""
+        ? cursor.truncated()
+        : cursor.ambiguous("this key is repeated with another value; send it once");
     }
     if (key === "__proto__") setOwn(object, key, value);
     else object[key] = value;

@@ -15,7 +15,7 @@ export function readString(cursor: Cursor): string {
   let decodedEscape = false;
   let keptBackslash = false;
   let doubt: string | undefined;
-  for (let next; (next = text.charAt(cursor.at)) !== quote; ) {
+  for (let next; (next = text.charAt(cursor.at)) !== quote;) {
     if (next === "") throw cursor.truncated();
     if (next < " ") {
       if (!"\n\r\t".includes(next)) throw cursor.unexpected("an escape in place of a control character");
@@ -37,7 +37,8 @@ export function readString(cursor: Cursor): string {
     start = cursor.at;
   }
   // Beside a backslash that is plainly literal, `\n` may be the start of a folder's name and `\\` of a server's.
-  if (keptBackslash && decodedEscape) doubt = "some backslashes are JSON escapes and some are not; write each literal one as \\\\";
+  if (keptBackslash && decodedEscape)
+    doubt = "some backslashes are JSON escapes and some are not; write each literal one as \\\\";
   if (doubt) throw cursor.ambiguous(doubt);
   if (keptBackslash) cursor.note("literal_backslash");
   return value + text.slice(start, cursor.at++);
@@ -46,7 +47,10 @@ export function readString(cursor: Cursor): string {
 /** With the cursor after a backslash: steps over an escape and gives its meaning, or stays and gives undefined. */
 function readEscape(cursor: Cursor, quote: string): string | undefined {
   const letter = cursor.text.charAt(cursor.at);
-  const simple = letter === quote || letter === '"' || letter === "\\" || (letter === "/" && quote === '"') ? letter : LETTER_ESCAPES[letter];
+  const simple =
+    letter === quote || letter === '"' || letter === "\\" || (letter === "/" && quote === '"')
+      ? letter
+      : LETTER_ESCAPES[letter];
   if (simple) {
     cursor.at++;
     return simple;

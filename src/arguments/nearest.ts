@@ -2,7 +2,11 @@ import { distance } from "fastest-levenshtein";
 
 /** The `count` names most like `sent`, best first. A name that holds it, or that it holds, counts as nearer. */
 export function nearest(sent: string, names: Iterable<string>, count: number): string[] {
-  const fold = (name: string): string => name.slice(0, 128).toLowerCase().replace(/[\s_.-]/g, "");
+  const fold = (name: string): string =>
+    name
+      .slice(0, 128)
+      .toLowerCase()
+      .replace(/[\s_.-]/g, "");
   const wanted = fold(sent);
   return Array.from(names, (name) => {
     const folded = fold(name);

@@ -47,6 +47,9 @@ export function sameValue(left: unknown, right: unknown): boolean {
     if (Array.isArray(left) !== Array.isArray(right) || keys.length !== Object.keys(right).length) return false;
     return keys.every((key) => Object.hasOwn(right, key) && sameValue(left[key], right[key]));
   }
-  const exact = (value: unknown): unknown => (value instanceof Numeral && Math.abs(value.value) <= Number.MAX_SAFE_INTEGER ? value.value : value);
-  return left instanceof Numeral && right instanceof Numeral && left.text === right.text ? true : exact(left) === exact(right);
+  const exact = (value: unknown): unknown =>
+    value instanceof Numeral && Math.abs(value.value) <= Number.MAX_SAFE_INTEGER ? value.value : value;
+  return left instanceof Numeral && right instanceof Numeral && left.text === right.text
+    ? true
+    : exact(left) === exact(right);
 }

@@ -15,7 +15,9 @@ export interface PartialArguments {
 }
 
 /** Use this to show a call as it is being written. Make one for each call; the whole stream costs linear time. */
-export function partialArguments(limits: Partial<Pick<Limits, "argumentBytes" | "argumentDepth">> = {}): PartialArguments {
+export function partialArguments(
+  limits: Partial<Pick<Limits, "argumentBytes" | "argumentDepth">> = {},
+): PartialArguments {
   const { argumentBytes = DEFAULT_LIMITS.argumentBytes, argumentDepth = DEFAULT_LIMITS.argumentDepth } = limits;
   const parser = new JSONParser({ emitPartialTokens: true, emitPartialValues: true });
   const encoder = new TextEncoder();
@@ -50,7 +52,8 @@ export function partialArguments(limits: Partial<Pick<Limits, "argumentBytes" | 
     reader.value = root as Record<string, JsonValue>;
     if (stack.length === 0) reader.state = "complete";
     // Half of a string is a true beginning. Half of a number is another number, so it waits.
-    draft = partial && typeof value === "string" && parent && key !== undefined ? { parent, key, text: value } : undefined;
+    draft =
+      partial && typeof value === "string" && parent && key !== undefined ? { parent, key, text: value } : undefined;
   };
   return reader;
 }

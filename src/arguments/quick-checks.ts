@@ -1,4 +1,4 @@
-// What the usual call pays beyond parsing and validating. A check that fails here only sends the call to the careful reader.
+// What the usual call pays beyond parsing and validating. Failing here only sends a call to the careful reader.
 
 // Past these, a library that finds faults can take exponential time over nested unions, or fill the heap with issues.
 export const MANY_LEVELS = 8;
@@ -14,7 +14,7 @@ export function countKeys(text: string, levels: number, members: number): number
     if (code === 34) {
       // Most strings are short. For a long one, the native search is far quicker than this loop.
       const patience = at + 32;
-      for (let inner; ++at < text.length && (inner = text.charCodeAt(at)) !== 34; ) {
+      for (let inner; ++at < text.length && (inner = text.charCodeAt(at)) !== 34;) {
         if (inner === 92) at++;
         else if (at > patience) at = closingQuote(text, at) - 1;
       }
@@ -28,7 +28,7 @@ export function countKeys(text: string, levels: number, members: number): number
 }
 
 function closingQuote(text: string, from: number): number {
-  for (let quote = from; (quote = text.indexOf('"', quote + 1)) > 0; ) {
+  for (let quote = from; (quote = text.indexOf('"', quote + 1)) > 0;) {
     let backslashes = 0;
     while (text.charCodeAt(quote - backslashes - 1) === 92) backslashes++;
     if (backslashes % 2 === 0) return quote;
@@ -74,7 +74,8 @@ export function survives(sent: unknown, output: unknown): boolean {
   if (typeof sent !== "object" || sent === null) return sent === output;
   if (typeof output !== "object" || output === null) return false;
   if (Array.isArray(sent)) {
-    for (let index = 0; index < sent.length; index++) if (!survives(sent[index], (output as unknown[])[index])) return false;
+    for (let index = 0; index < sent.length; index++)
+      if (!survives(sent[index], (output as unknown[])[index])) return false;
     return true;
   }
   for (const key in sent) {

@@ -6,7 +6,15 @@ import { inputOf } from "../schema/input.js";
 import type { Input, InputDefinition } from "../schema/input.js";
 import type { Tried } from "./careful-reader.js";
 import { depthLimit, exceedsBytes, tooLarge } from "./limits.js";
-import { copyCounting, countColons, countKeys, MANY_LEVELS, MANY_MEMBERS, stripsUnknownKeys, survives } from "./quick-checks.js";
+import {
+  copyCounting,
+  countColons,
+  countKeys,
+  MANY_LEVELS,
+  MANY_MEMBERS,
+  stripsUnknownKeys,
+  survives,
+} from "./quick-checks.js";
 import { snapshot } from "./snapshot.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -52,14 +60,23 @@ function readQuickly(input: Input, sent: string | Snapshot, settings: ReadSettin
   const tally = { keys: 0 };
   const copy = copyCounting(json, tally, levels);
   // Fewer keys than the text holds means that one was repeated.
-  const intact = typeof sent === "string" ? tally.keys === keys || tally.keys === countKeys(sent, Infinity, Infinity) : tally.keys >= 0;
+  const intact =
+    typeof sent === "string"
+      ? tally.keys === keys || tally.keys === countKeys(sent, Infinity, Infinity)
+      : tally.keys >= 0;
   if (!intact) return readCarefully(input, sent, settings);
   const result = input.validate(copy);
   if (result instanceof Promise) return result.then((settled) => conclude(input, sent, settings, json, settled));
   return conclude(input, sent, settings, json, result);
 }
 
-function conclude(input: Input, sent: string | Snapshot, settings: ReadSettings, json: unknown, result: Result): Awaitable<Reading> {
+function conclude(
+  input: Input,
+  sent: string | Snapshot,
+  settings: ReadSettings,
+  json: unknown,
+  result: Result,
+): Awaitable<Reading> {
   const { value } = result as { value?: { input: unknown } };
   // Plain JSON Schema lists its issues only when asked, so it is judged by whether it gave a value.
   const whole = input.vendor ? !result.issues && stripsUnknownKeys(input.vendor) && survives(json, value) : value;
@@ -67,7 +84,12 @@ function conclude(input: Input, sent: string | Snapshot, settings: ReadSettings,
   return { ok: true, json, value: input.single ? value?.input : value, repairs: [] };
 }
 
-function readCarefully(input: Input, sent: string | Snapshot, settings: ReadSettings, tried?: Tried): Awaitable<Reading> {
+function readCarefully(
+  input: Input,
+  sent: string | Snapshot,
+  settings: ReadSettings,
+  tried?: Tried,
+): Awaitable<Reading> {
   if (careful) return careful.readCarefully(input, sent, settings, tried);
   return afterLoading(input, () => readCarefully(input, sent, settings, tried));
 }
@@ -76,7 +98,10 @@ function readCarefully(input: Input, sent: string | Snapshot, settings: ReadSett
 function afterLoading(input: Input, read: () => Awaitable<Reading>): Promise<Reading> {
   const loading = Promise.all([
     careful ?? import("./careful-reader.js").then((module) => (careful = module)),
-    input.validate ?? import("../schema/plain-validator.js").then(({ plainValidator }) => (input.validate ??= plainValidator(input.schema))),
+    input.validate ??
+      import("../schema/plain-validator.js").then(
+        ({ plainValidator }) => (input.validate ??= plainValidator(input.schema)),
+      ),
   ]);
   const turn = Promise.allSettled([loading, lastInLine]);
   lastInLine = turn;

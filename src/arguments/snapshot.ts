@@ -22,7 +22,8 @@ export function snapshot(sent: unknown, settings: ReadSettings): Refusal | Snaps
     size += typeof value === "string" ? value.length + 2 : 1;
     if (size > settings.argumentBytes) return (refused = tooLarge(settings));
     // An invalid Date writes itself as null.
-    if (given === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
+    if (given === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value))
+      return value;
     const list = Array.isArray(value);
     if (!list && Object.prototype.toString.call(value) !== "[object Object]") {
       return (refused = refusalAt(keys.reduce<string>(pointerTo, ""), "expected a JSON value"));

@@ -28,7 +28,9 @@ export function tagsOf(shape: Shape): ReadonlyMap<string, Shape> {
     const keys = [...(objects[0]?.required ?? [])].filter((key) =>
       objects.every((branch) => branch.required.has(key) && lists(branch, key, null) !== undefined),
     );
-    found = new Map(keys.map((key) => [key, { branches: objects.flatMap((branch) => branch.slot(key).shape.branches) }]));
+    found = new Map(
+      keys.map((key) => [key, { branches: objects.flatMap((branch) => branch.slot(key).shape.branches) }]),
+    );
     tags.set(shape, found);
   }
   return found;
@@ -60,9 +62,15 @@ export function choose(tried: readonly Tried[], value: object): Verdict {
     .sort((a, b) => a.rank.map((measure, index) => measure - (b.rank[index] ?? 0)).find(Boolean) ?? 0);
   const { branch, verdict } = ranked[0] as Tried;
   if (verdict.faults > 0 || (verdict.strays > 0 && verdict.edits === 0)) return named(branch, verdict);
-  const rivals = ranked.slice(1).filter((rival) => rival.verdict.faults === 0 && rival.verdict.strays === verdict.strays);
-  if (verdict.edits === 0 || rivals.every((rival) => sameValue(applied(value, verdict), applied(value, rival.verdict)))) return verdict;
-  return faulty("loss", () => "ambiguous: it fits no alternative as sent, and more than one if corrected; use the exact types of one");
+  const rivals = ranked
+    .slice(1)
+    .filter((rival) => rival.verdict.faults === 0 && rival.verdict.strays === verdict.strays);
+  if (verdict.edits === 0 || rivals.every((rival) => sameValue(applied(value, verdict), applied(value, rival.verdict))))
+    return verdict;
+  return faulty(
+    "loss",
+    () => "ambiguous: it fits no alternative as sent, and more than one if corrected; use the exact types of one",
+  );
 }
 
 function named(branch: Branch, verdict: Verdict): Verdict {

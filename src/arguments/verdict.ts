@@ -5,7 +5,7 @@ import { isContainer, keysIn, Numeral } from "./numeral.js";
 export type Fault = {
   /**
    * `mismatch` and `bound` are the schema's own, and a library that coerces may overrule them. `loss` is a value that
-   * would be rounded or guessed. `unknown` is a forbidden key, and `stray` one that a library's schema does not mention.
+   * would be rounded or guessed. `unknown` is a forbidden key, and `stray` one that the schema does not mention.
    */
   readonly kind: "mismatch" | "bound" | "loss" | "unknown" | "stray";
   /** Worded only for the few faults that are reported. */
@@ -35,7 +35,18 @@ export type Verdict = {
 export const CLEAN: Verdict = Object.freeze(emptyVerdict());
 
 function emptyVerdict(): Verdict {
-  return { faults: 0, strays: 0, edits: 0, pathCharacters: 0, firm: false, fault: undefined, edit: undefined, members: undefined, closest: undefined, cutAt: undefined };
+  return {
+    faults: 0,
+    strays: 0,
+    edits: 0,
+    pathCharacters: 0,
+    firm: false,
+    fault: undefined,
+    edit: undefined,
+    members: undefined,
+    closest: undefined,
+    cutAt: undefined,
+  };
 }
 
 export function faulty(kind: Fault["kind"], words: () => string): Verdict {
@@ -47,7 +58,9 @@ export function faulty(kind: Fault["kind"], words: () => string): Verdict {
 }
 
 export function edited(value: unknown, repairs: readonly Repair[], inner: Verdict = CLEAN): Verdict {
-  const edit = inner.edit ? { value: inner.edit.value, repairs: [...repairs, ...inner.edit.repairs] } : { value, repairs };
+  const edit = inner.edit
+    ? { value: inner.edit.value, repairs: [...repairs, ...inner.edit.repairs] }
+    : { value, repairs };
   const { faults, strays, edits, pathCharacters, firm, fault, members, closest, cutAt } = inner;
   return { faults, strays, edits: edits + 1, pathCharacters, firm, fault, edit, members, closest, cutAt };
 }
@@ -76,10 +89,18 @@ export type Permits = (path: string, meant: unknown) => boolean;
  * Plain JSON for a value, with the edits at the paths that `permits` lets through, which are added to `repairs`.
  * Members that were never looked at are left out.
  */
-export function applied(value: unknown, verdict: Verdict, permits: Permits = () => true, repairs: Repair[] = []): unknown {
+export function applied(
+  value: unknown,
+  verdict: Verdict,
+  permits: Permits = () => true,
+  repairs: Repair[] = [],
+): unknown {
   const apply = (given: unknown, own: Verdict | undefined, path: string): unknown => {
     // No validator can see that a number was rounded, so that repair waits for no complaint.
-    const edit = own?.edit && (own.edit.repairs[0]?.kind === "big_integer" || permits(path, own.edit.value)) ? own.edit : undefined;
+    const edit =
+      own?.edit && (own.edit.repairs[0]?.kind === "big_integer" || permits(path, own.edit.value))
+        ? own.edit
+        : undefined;
     for (const repair of edit?.repairs ?? []) repairs.push({ path: path + repair.path, kind: repair.kind });
     const current = edit ? edit.value : given;
     if (!isContainer(current)) return current instanceof Numeral ? current.value : current;
@@ -100,7 +121,11 @@ export function applied(value: unknown, verdict: Verdict, permits: Permits = () 
 export type Finding = Fault & { readonly keys: readonly (string | number)[] };
 
 /** Each fault that a verdict kept, with the way to it. The first under a union names the branch that came closest. */
-export function* findings(verdict: Verdict, keys: (string | number)[] = [], hint = { closest: verdict.closest }): Generator<Finding> {
+export function* findings(
+  verdict: Verdict,
+  keys: (string | number)[] = [],
+  hint = { closest: verdict.closest },
+): Generator<Finding> {
   hint.closest = verdict.closest ?? hint.closest;
   if (verdict.fault) {
     const { closest } = hint;
@@ -108,5 +133,6 @@ export function* findings(verdict: Verdict, keys: (string | number)[] = [], hint
     hint.closest = undefined;
     yield { kind, keys, words: closest ? () => `${words()} (the closest alternative is ${closest()})` : words };
   }
-  for (const [key, member] of verdict.members ?? []) if (member.faults + member.strays > 0) yield* findings(member, [...keys, key], hint);
+  for (const [key, member] of verdict.members ?? [])
+    if (member.faults + member.strays > 0) yield* findings(member, [...keys, key], hint);
 }

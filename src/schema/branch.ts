@@ -50,7 +50,9 @@ export class Branch {
   constructor(parts: readonly SchemaNode[], source: ShapeSource) {
     this.parts = parts;
     this.#source = source;
-    const lists = parts.flatMap((part) => ("const" in part ? [[part.const]] : Array.isArray(part.enum) ? [part.enum as unknown[]] : []));
+    const lists = parts.flatMap((part) =>
+      "const" in part ? [[part.const]] : Array.isArray(part.enum) ? [part.enum as unknown[]] : [],
+    );
     const members = lists.reduce((kept, list) => {
       const listed = new Set(list.map(canonicalJson));
       return kept.filter((member) => listed.has(canonicalJson(member)));
@@ -62,14 +64,17 @@ export class Branch {
     this.members = lists.length > 0 ? new Set(members) : undefined;
     this.required = new Set(parts.flatMap((part) => (part.required ?? []) as string[]));
     this.fields = new Set(parts.flatMap((part) => Object.keys(part.properties ?? {})));
-    this.#patterns = parts.map((part) => Object.entries(part.patternProperties ?? {}).map(([text, node]) => [patternOf(text), node] as const));
+    this.#patterns = parts.map((part) =>
+      Object.entries(part.patternProperties ?? {}).map(([text, node]) => [patternOf(text), node] as const),
+    );
     this.#tuples = parts.map((part) => [part.prefixItems, part.items].find(Array.isArray) ?? []);
     this.#tupleLength = Math.max(0, ...this.#tuples.map((tuple) => tuple.length));
   }
 
   /** What belongs under a key of an object, or at a position of a list. */
   slot(key: string | number): Slot {
-    const patterned = typeof key === "string" && this.#patterns.some((rules) => rules.some(([pattern]) => pattern.test(key)));
+    const patterned =
+      typeof key === "string" && this.#patterns.some((rules) => rules.some(([pattern]) => pattern.test(key)));
     // A model chooses the keys, so only those that the schema names get an entry of their own.
     const entry = typeof key === "number" ? Math.min(key, this.#tupleLength) : this.fields.has(key) ? key : undefined;
     if (patterned && entry === undefined) return this.#field(key);
@@ -85,10 +90,13 @@ export class Branch {
       const own = (this.#patterns[index] ?? []).filter(([pattern]) => pattern.test(key)).map(([, node]) => node);
       if (isRecord(properties) && Object.hasOwn(properties, key)) own.push(properties[key]);
       // A library's intersection has the fields of all its sides, however its converter closes each.
-      return own.length > 0 || additionalProperties === undefined || (vendor && declared) ? own : [additionalProperties];
+      return own.length > 0 || additionalProperties === undefined || (vendor && declared)
+        ? own
+        : [additionalProperties];
     });
     // ArkType describes its `object`, which means any object, as one without fields.
-    const listsFields = (part: SchemaNode): boolean => !!part.properties && (vendor !== "arktype" || this.fields.size > 0 || part === document);
+    const listsFields = (part: SchemaNode): boolean =>
+      !!part.properties && (vendor !== "arktype" || this.fields.size > 0 || part === document);
     return this.#slotOf(nodes, declared, this.parts.some(listsFields));
   }
 

@@ -18,7 +18,9 @@ export function checkedSchema(name: string, field: string, given: unknown): Sche
   if (!isRecord(given) || typeof given.parse === "function") fail("", "pass a JSON Schema object or a Standard Schema");
   function copy(this: SchemaNode, key: string, member: unknown): unknown {
     // A bare map of fields would otherwise pass as a schema of unknown keywords, which accepts anything.
-    return isLibrarySchema(this[key]) ? fail(key && `"${key}"`, "use plain JSON Schema, or one library schema such as z.object()") : member;
+    return isLibrarySchema(this[key])
+      ? fail(key && `"${key}"`, "use plain JSON Schema, or one library schema such as z.object()")
+      : member;
   }
   let root: SchemaNode;
   try {
@@ -46,10 +48,12 @@ export function checkedSchema(name: string, field: string, given: unknown): Sche
       if (fix) fail(pointerTo(path, keyword), fix);
     }
     eachChild(node, (child, step, keyword) => {
-      if (!isSchema(child) && keyword !== "dependencies") fail(path + step, 'write a schema, such as { "type": "string" }');
+      if (!isSchema(child) && keyword !== "dependencies")
+        fail(path + step, 'write a schema, such as { "type": "string" }');
     });
     if (typeof node.$ref !== "string" || rebased || (identified.length > 0 && !/^#(\/|$)/.test(node.$ref))) continue;
-    if (!isSchema(followPointer(root, node.$ref))) fail(`${path}/$ref`, `"${node.$ref}" is not in this schema; add it to $defs`);
+    if (!isSchema(followPointer(root, node.$ref)))
+      fail(`${path}/$ref`, `"${node.$ref}" is not in this schema; add it to $defs`);
     refuseLoop(node);
   }
   return root;
@@ -67,17 +71,24 @@ function isSchema(node: unknown): boolean {
 
 function keywordFault(keyword: string, held: unknown): string | false {
   if (keyword === "type") {
-    return [held].flat().some((type) => !TYPES.includes(type)) && `change ${JSON.stringify(held)} to one of ${TYPES.join(", ")}`;
+    return (
+      [held].flat().some((type) => !TYPES.includes(type)) &&
+      `change ${JSON.stringify(held)} to one of ${TYPES.join(", ")}`
+    );
   }
   if (keyword === "required") {
     const usable = Array.isArray(held) ? held.every((key) => typeof key === "string") : typeof held === "boolean";
     return !usable && "write a list of field names";
   }
   if (keyword === "enum" || SCHEMA_LISTS.test(keyword)) return !Array.isArray(held) && "write a list";
-  if (/^(m(in|ax)(imum|Length|Items|Properties|Contains)|multipleOf)$/.test(keyword) || /^exclusiveM..imum$/.test(keyword)) {
+  if (
+    /^(m(in|ax)(imum|Length|Items|Properties|Contains)|multipleOf)$/.test(keyword) ||
+    /^exclusiveM..imum$/.test(keyword)
+  ) {
     return typeof held !== "number" && !(keyword[0] === "e" && typeof held === "boolean") && "write a number";
   }
-  if (SCHEMA_MAPS.test(keyword) && !isRecord(held) && JSON.stringify(held) !== "[]") return "write an object of schemas";
+  if (SCHEMA_MAPS.test(keyword) && !isRecord(held) && JSON.stringify(held) !== "[]")
+    return "write an object of schemas";
   if ((keyword === "pattern" || keyword === "$ref") && typeof held !== "string") return "write a string";
   try {
     if (keyword === "pattern") patternOf(held as string);

@@ -47,7 +47,10 @@ export function inputOf({ name, input, jsonSchema }: InputDefinition): Input {
   const types = namedTypes(own);
   const admitsObject = types.length === 0 || types.includes("object");
   // With no type named, a plain schema is a sloppy object, and a library's is `any`.
-  const single = types.length === 0 ? !!standard && !given : !admitsObject || types.some((type) => type !== "object" && type !== "null");
+  const single =
+    types.length === 0
+      ? !!standard && !given
+      : !admitsObject || types.some((type) => type !== "object" && type !== "null");
   const present = single ? wrapSingleValue : asObject;
   const schema = present(own);
   const shown = given && given !== own ? present(given) : schema;
@@ -70,15 +73,22 @@ function describeInput(name: string, standard: Standard): SchemaNode {
     schema = describe(standard, "input");
   } catch (cause) {
     const fix = "Take a JSON type and transform it, or pass `jsonSchema`";
-    throw new SetupError(`Tool "${name}" has an \`input\` that a model cannot be shown (${String(cause)}). ${fix}.`, { cause });
+    throw new SetupError(`Tool "${name}" has an \`input\` that a model cannot be shown (${String(cause)}). ${fix}.`, {
+      cause,
+    });
   }
   if (schema) return schema;
   const converters: Record<string, string> = {
-    zod: 'z.toJSONSchema(input, { io: "input" }) for Zod Mini, or zodToJsonSchema(input) from zod-to-json-schema for Zod 3',
+    zod:
+      'z.toJSONSchema(input, { io: "input" }) for Zod Mini, or ' +
+      "zodToJsonSchema(input) from zod-to-json-schema for Zod 3",
     valibot: "toJsonSchema(input) from @valibot/to-json-schema, or wrap `input` in its toStandardJsonSchema()",
   };
   const converter = converters[standard.vendor] ?? "the library's JSON Schema converter";
-  throw new SetupError(`Tool "${name}" has a ${standard.vendor} \`input\` that gives no JSON Schema. Pass \`jsonSchema\`, made with ${converter}.`);
+  throw new SetupError(
+    `Tool "${name}" has a ${standard.vendor} \`input\` that gives no JSON Schema. ` +
+      `Pass \`jsonSchema\`, made with ${converter}.`,
+  );
 }
 
 function validatorOf(standard: Standard, single: boolean): Validate {
@@ -90,7 +100,12 @@ function validatorOf(standard: Standard, single: boolean): Validate {
   return ({ input }) =>
     andThen(validate(input), (result) =>
       result.issues
-        ? { issues: Array.from(result.issues, (issue) => ({ message: issue.message, path: ["input", ...keysOf(issue)] })) }
+        ? {
+            issues: Array.from(result.issues, (issue) => ({
+              message: issue.message,
+              path: ["input", ...keysOf(issue)],
+            })),
+          }
         : { value: { input: result.value } },
     );
 }

@@ -8,7 +8,10 @@ export function modernised(given: JsonSchema): SchemaNode {
   for (const node of allNodes(root).keys()) {
     for (const keyword of Object.keys(node)) if (node[keyword] === null && keyword !== "const") delete node[keyword];
     if (typeof node.required === "boolean") delete node.required;
-    for (const [flag, bound] of [["exclusiveMinimum", "minimum"], ["exclusiveMaximum", "maximum"]] as const) {
+    for (const [flag, bound] of [
+      ["exclusiveMinimum", "minimum"],
+      ["exclusiveMaximum", "maximum"],
+    ] as const) {
       if (node[flag] === true && bound in node) node[flag] = node[bound];
       else if (typeof node[flag] === "boolean") delete node[flag];
     }

@@ -50,9 +50,14 @@ function plainChecker(name: string, output: unknown): OutputChecker {
 function checked(result: StandardResult<unknown>): Checked {
   if (!result.issues) return { ok: true, value: result.value };
   // A library's message may quote the value, which may be a secret. Its `expected` speaks only of the schema.
-  const issues = Array.from(result.issues).slice(0, LISTED_ISSUES).map((issue) => {
-    const { expected } = issue as { expected?: unknown };
-    return { path: pathOf(issue), message: typeof expected === "string" ? `expected ${expected}` : "does not fit the output schema" };
-  });
+  const issues = Array.from(result.issues)
+    .slice(0, LISTED_ISSUES)
+    .map((issue) => {
+      const { expected } = issue as { expected?: unknown };
+      return {
+        path: pathOf(issue),
+        message: typeof expected === "string" ? `expected ${expected}` : "does not fit the output schema",
+      };
+    });
   return { ok: false, issues };
 }

@@ -31,7 +31,9 @@ export function plainValidator(given: JsonSchema): (value: unknown) => StandardR
     refine(node, distinct, () => "expected no repeated items");
   }
   // The library looks fields up with `in`, and would find `toString` in every object.
-  const inherits = nodes.some(({ properties, required }) => [Object.keys(properties ?? {}), required ?? []].flat().some((key) => (key as string) in {}));
+  const inherits = nodes.some(({ properties, required }) =>
+    [Object.keys(properties ?? {}), required ?? []].flat().some((key) => (key as string) in {}),
+  );
   const test = testOf(schema);
   const ask = <Answer>(question: (value: unknown) => Answer, value: unknown): Answer => {
     const answer = question(inherits ? withoutPrototypes(value) : value);
@@ -91,8 +93,11 @@ function issuesOf(root: SchemaNode, whole: unknown): StandardIssue[] {
   const list = (schema: SchemaNode, value: unknown, above: readonly string[]): void => {
     for (const { keyword, instancePath, schemaPath, message } of Errors(schema, value)[1]) {
       const path = [...above, ...stepsOf(instancePath)];
-      const target = keyword === "~refine" && (memberAt(schema, stepsOf(schemaPath)) as Record<symbol, SchemaNode> | undefined)?.[TARGET];
-      if (target && issues.length < LISTED_ISSUES && visits++ < 200) list(target, memberAt(value, stepsOf(instancePath)), path);
+      const target =
+        keyword === "~refine" &&
+        (memberAt(schema, stepsOf(schemaPath)) as Record<symbol, SchemaNode> | undefined)?.[TARGET];
+      if (target && issues.length < LISTED_ISSUES && visits++ < 200)
+        list(target, memberAt(value, stepsOf(instancePath)), path);
       // Most complaints from inside a union are about branches that were never meant.
       else if (keyword === "format" || !/\/(any|one)Of\/\d/.test(schemaPath)) issues.push({ message, path });
     }
@@ -104,5 +109,8 @@ function issuesOf(root: SchemaNode, whole: unknown): StandardIssue[] {
 function withoutPrototypes(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutPrototypes);
   if (!isRecord(value)) return value;
-  return Object.setPrototypeOf(Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withoutPrototypes(member)])), null);
+  return Object.setPrototypeOf(
+    Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withoutPrototypes(member)])),
+    null,
+  );
 }

@@ -7,7 +7,8 @@ const DOCUMENT = "schema://document/";
 
 /** What each node's `$ref` points at, by pointer, anchor or `$id`. One that leaves the document is absent. */
 export function referenceTargets(root: SchemaNode): Map<SchemaNode, unknown> {
-  const absolute = (reference: string, base: string): string => (URL.canParse(reference, base) ? new URL(reference, base).href : reference);
+  const absolute = (reference: string, base: string): string =>
+    URL.canParse(reference, base) ? new URL(reference, base).href : reference;
   const named = new Map<string, SchemaNode>([[DOCUMENT, root]]);
   const bases = new Map<SchemaNode, string>();
   const visit = (node: unknown, outer: string): void => {
@@ -15,7 +16,8 @@ export function referenceTargets(root: SchemaNode): Map<SchemaNode, unknown> {
     const id = typeof node.$id === "string" ? absolute(node.$id, outer).replace(/#$/, "") : undefined;
     const base = id?.replace(/#.*/, "") ?? outer;
     if (id) named.set(id, node);
-    for (const anchor of [node.$anchor, node.$dynamicAnchor]) if (typeof anchor === "string") named.set(`${base}#${anchor}`, node);
+    for (const anchor of [node.$anchor, node.$dynamicAnchor])
+      if (typeof anchor === "string") named.set(`${base}#${anchor}`, node);
     bases.set(node, base);
     eachChild(node, (child) => visit(child, base));
   };

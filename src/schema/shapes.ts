@@ -53,7 +53,9 @@ export class Shapes implements ShapeSource {
     const unions = [list("anyOf"), list("oneOf")].filter((members) => members.length > 0);
     expansion = this.#multiply([
       // `{ not: {} }` is how converters write `never`.
-      JSON.stringify(node.not) === "{}" ? [] : [Object.keys(node).every((keyword) => STRUCTURE.test(keyword)) ? [] : [node]],
+      JSON.stringify(node.not) === "{}"
+        ? []
+        : [Object.keys(node).every((keyword) => STRUCTURE.test(keyword)) ? [] : [node]],
       ...[this.#targets.get(node), ...list("allOf")].map((member) => this.#expand(member)),
       ...unions.map((members) => members.flatMap((member) => this.#expand(member))),
     ]);

@@ -14,7 +14,8 @@ export function namedTypes(root: SchemaNode): unknown[] {
     else if (members) for (const member of members) types.push(isRecord(member) ? "object" : "value");
     else if (node.properties) types.push("object");
     else if (node.items) types.push("array");
-    else for (const next of [followPointer(root, node.$ref), node.anyOf, node.oneOf, node.allOf].flat()) nodes.add(next);
+    else
+      for (const next of [followPointer(root, node.$ref), node.anyOf, node.oneOf, node.allOf].flat()) nodes.add(next);
   }
   return types;
 }
@@ -26,7 +27,8 @@ export function wrapSingleValue(schema: SchemaNode): ObjectSchema {
   // Under an `$id`, references are relative to the schema wherever it stands.
   if (!input.$id) {
     for (const node of allNodes(input).keys()) {
-      if (typeof node.$ref === "string") node.$ref = node.$ref.replace(/^#(?=$|\/(?!\$defs\/|definitions\/))/, "#/properties/input");
+      if (typeof node.$ref === "string")
+        node.$ref = node.$ref.replace(/^#(?=$|\/(?!\$defs\/|definitions\/))/, "#/properties/input");
     }
     for (const keyword of ["$schema", "$defs", "definitions"]) {
       if (keyword in input) hoisted[keyword] = input[keyword];

@@ -28,12 +28,21 @@ export function followPointer(root: unknown, reference: unknown): unknown {
 }
 
 export function stepsOf(pointer: string): string[] {
-  return pointer.split("/").slice(1).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return pointer
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 /** What stands at the end of a way through own keys. */
 export function memberAt(value: unknown, keys: readonly PropertyKey[]): unknown {
-  return keys.reduce((holder, key) => (typeof holder === "object" && holder && Object.hasOwn(holder, key) ? (holder as SchemaNode)[key as string] : undefined), value);
+  return keys.reduce(
+    (holder, key) =>
+      typeof holder === "object" && holder && Object.hasOwn(holder, key)
+        ? (holder as SchemaNode)[key as string]
+        : undefined,
+    value,
+  );
 }
 
 /** Every schema object in a document with its path, and those that only a pointer reaches, as under `components`. */
@@ -48,7 +57,7 @@ export function allNodes(root: unknown): Map<SchemaNode, string> {
   return nodes;
 }
 
-/** JSON Schema asks for Unicode mode, but real patterns often hold escapes such as `\_` that only the older mode reads. */
+/** JSON Schema asks for Unicode mode, but real patterns hold escapes such as `\_` that only the older mode reads. */
 export function patternOf(source: string): RegExp {
   try {
     return new RegExp(source, "u");

@@ -8,11 +8,23 @@ function moments(...pieces: string[]): unknown[] {
 }
 
 test("a string grows, and a number or a key waits until it is whole", () => {
-  expect(moments("", '{"bo', 'dy":"Dea', 'r","amount":12', "50", "}")).toEqual([{}, {}, { body: "Dea" }, { body: "Dear" }, { body: "Dear" }, { body: "Dear", amount: 1250 }]);
+  expect(moments("", '{"bo', 'dy":"Dea', 'r","amount":12', "50", "}")).toEqual([
+    {},
+    {},
+    { body: "Dea" },
+    { body: "Dear" },
+    { body: "Dear" },
+    { body: "Dear", amount: 1250 },
+  ]);
 });
 
 test("a string in a list appears once, and stays through half an escape", () => {
-  expect(moments('{"to":["a', "\\", 'n","', 'b"]}')).toEqual([{ to: ["a"] }, { to: ["a"] }, { to: ["a\n", ""] }, { to: ["a\n", "b"] }]);
+  expect(moments('{"to":["a', "\\", 'n","', 'b"]}')).toEqual([
+    { to: ["a"] },
+    { to: ["a"] },
+    { to: ["a\n", ""] },
+    { to: ["a\n", "b"] },
+  ]);
 });
 
 test("any split of the text gives the same value, even through a character", () => {

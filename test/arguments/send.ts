@@ -15,7 +15,10 @@ export type Outcome = {
 export type SendOptions = { jsonSchema?: object; repair?: boolean; limits?: Partial<Limits> };
 
 /** Makes a tool of a schema, and gives a function that sends it arguments as a model would. */
-export function sender(input: unknown, { jsonSchema, ...options }: SendOptions = {}): (sent: unknown) => Promise<Outcome> {
+export function sender(
+  input: unknown,
+  { jsonSchema, ...options }: SendOptions = {},
+): (sent: unknown) => Promise<Outcome> {
   const received = new Map<string | undefined, unknown>();
   const probe = tool({
     name: "probe",
@@ -49,7 +52,10 @@ function outcomeOf(result: ToolResult): Outcome {
 
 /** A closed object schema. A key that ends in `?` is optional. */
 export function closed(fields: Record<string, unknown>): JsonSchema {
-  const entries = Object.entries(fields).map(([key, field]) => [key.replace(/\?$/, ""), typeof field === "string" ? { type: field } : field]);
+  const entries = Object.entries(fields).map(([key, field]) => [
+    key.replace(/\?$/, ""),
+    typeof field === "string" ? { type: field } : field,
+  ]);
   const required = Object.keys(fields).filter((key) => !key.endsWith("?"));
   return { type: "object", properties: Object.fromEntries(entries), required, additionalProperties: false };
 }

@@ -9,7 +9,12 @@ const READ: [string, string, unknown, string[]][] = [
   ["a bare fence", '```\n{"text":"```"}\n```\n', { text: "```" }, ["code_fence"]],
   ["a fence on one line", '```JSON{"text":"a"}```', { text: "a" }, ["code_fence"]],
   ["a wrapper", '{"params":{"text":"a"}}', { text: "a" }, ["wrapper"]],
-  ["a wrapper around a string", '{"args":"{\\"text\\":3.10}"}', { text: "3.10" }, ["wrapper", "double_encoded", "number_as_string /text"]],
+  [
+    "a wrapper around a string",
+    '{"args":"{\\"text\\":3.10}"}',
+    { text: "3.10" },
+    ["wrapper", "double_encoded", "number_as_string /text"],
+  ],
   ["an empty opener", '{ }\n{"text":"a"}', { text: "a" }, ["empty_opener"]],
   ["closing tags", '{"text":"a"}\n</function></tool_call><|im_end|>', { text: "a" }, ["closing_tag"]],
   ["a trailing comma", '{"text":",}","tags":["a",]}', { text: ",}", tags: ["a"] }, ["trailing_comma /tags"]],
@@ -35,7 +40,10 @@ describe("text with one reading", () => {
   });
 
   test("a key repeated with an equal value is no repair", async () => {
-    expect(await sendMemo('{"text":"a:b","tags":["x"],"tags":["\\u0078"]}')).toEqual({ ran: { text: "a:b", tags: ["x"] }, repairs: [] });
+    expect(await sendMemo('{"text":"a:b","tags":["x"],"tags":["\\u0078"]}')).toEqual({
+      ran: { text: "a:b", tags: ["x"] },
+      repairs: [],
+    });
   });
 });
 
@@ -53,7 +61,11 @@ describe("text without one reading", () => {
     ["an escaped apostrophe", '{"text":"it\\\'s"}'],
     ["an escape that only Python has", "{'text': 'a\\0'}"],
   ])("%s is ambiguous", async (_kind, text) => {
-    expect(await sendMemo(text)).toEqual({ code: "invalid_arguments", message: expect.stringContaining("ambiguous"), issues: expect.anything() });
+    expect(await sendMemo(text)).toEqual({
+      code: "invalid_arguments",
+      message: expect.stringContaining("ambiguous"),
+      issues: expect.anything(),
+    });
   });
 
   test.each([
@@ -69,18 +81,35 @@ describe("text without one reading", () => {
     '{"text":NaN}',
     '{"text":"\u0000"}',
   ])("%j is a syntax error", async (text) => {
-    expect(await sendMemo(text)).toEqual({ code: "invalid_arguments", message: expect.stringContaining("syntax"), issues: expect.anything() });
+    expect(await sendMemo(text)).toEqual({
+      code: "invalid_arguments",
+      message: expect.stringContaining("syntax"),
+      issues: expect.anything(),
+    });
   });
 
-  test.each(['{"text":"a\\', '{"text":"\\u00', '{"text":1e', '{"pinned":Fal', '```json\n{"text":"a"}\n', "``", "{}{", '"{\\"text'])(
-    "%j is cut off",
-    async (text) => {
-      expect(await sendMemo(text)).toEqual({ code: "truncated_arguments", message: expect.stringContaining("did not run"), issues: expect.anything() });
-    },
-  );
+  test.each([
+    '{"text":"a\\',
+    '{"text":"\\u00',
+    '{"text":1e',
+    '{"pinned":Fal',
+    '```json\n{"text":"a"}\n',
+    "``",
+    "{}{",
+    '"{\\"text',
+  ])("%j is cut off", async (text) => {
+    expect(await sendMemo(text)).toEqual({
+      code: "truncated_arguments",
+      message: expect.stringContaining("did not run"),
+      issues: expect.anything(),
+    });
+  });
 
   test("a quoted list that ends early is invalid at its path", async () => {
-    expect(await sendMemo({ text: "a", tags: '["x",' })).toMatchObject({ code: "invalid_arguments", issues: { "/tags": expect.stringContaining("ends early") } });
+    expect(await sendMemo({ text: "a", tags: '["x",' })).toMatchObject({
+      code: "invalid_arguments",
+      issues: { "/tags": expect.stringContaining("ends early") },
+    });
   });
 
   test("an empty opener that is a valid call is not skipped", async () => {
@@ -89,7 +118,11 @@ describe("text without one reading", () => {
 
   test("a wrapper's name is not unwrapped beside another key, or where the schema has a use for it", async () => {
     expect((await sendMemo({ input: { text: "a" }, pinned: true })).code).toBe("invalid_arguments");
-    expect((await send(closed({ "input?": "string", "text?": "string" }), { input: { text: "a" } })).code).toBe("invalid_arguments");
-    expect((await send({ type: "object", additionalProperties: { type: "integer" } }, { args: { a: 1 } })).code).toBe("invalid_arguments");
+    expect((await send(closed({ "input?": "string", "text?": "string" }), { input: { text: "a" } })).code).toBe(
+      "invalid_arguments",
+    );
+    expect((await send({ type: "object", additionalProperties: { type: "integer" } }, { args: { a: 1 } })).code).toBe(
+      "invalid_arguments",
+    );
   });
 });

@@ -2,8 +2,15 @@ import { textOf, tool, toolbox } from "toolhaft";
 import type { ToolResult } from "toolhaft";
 import { expect, test } from "vitest";
 
-const named = (name: string, enabled = true): Parameters<typeof toolbox>[0][number] => tool({ name, description: "Says its name.", enabled: () => enabled, execute: () => name });
-const box = toolbox([named("send_mail"), named("list_mail"), named("readFile"), named("readfile"), named("purge_mail", false)]);
+const named = (name: string, enabled = true): Parameters<typeof toolbox>[0][number] =>
+  tool({ name, description: "Says its name.", enabled: () => enabled, execute: () => name });
+const box = toolbox([
+  named("send_mail"),
+  named("list_mail"),
+  named("readFile"),
+  named("readfile"),
+  named("purge_mail", false),
+]);
 const call = (name: string): Promise<ToolResult> => box.execute({ id: "1", name, arguments: "{}" });
 
 test.each([
@@ -16,7 +23,17 @@ test.each([
   expect(await call(sent)).toMatchObject({ status: "ok", artifact: name });
 });
 
-test.each(["READFILE", "sendmail", "mail", "send_mail<|end|>list_mail", "send<|end|>_mail", "PURGE_MAIL", "constructor", "__proto__", ""])("%j is unknown", async (sent) => {
+test.each([
+  "READFILE",
+  "sendmail",
+  "mail",
+  "send_mail<|end|>list_mail",
+  "send<|end|>_mail",
+  "PURGE_MAIL",
+  "constructor",
+  "__proto__",
+  "",
+])("%j is unknown", async (sent) => {
   expect(await call(sent)).toMatchObject({ error: { code: "unknown_tool" } });
 });
 

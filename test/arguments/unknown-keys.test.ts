@@ -7,7 +7,10 @@ import { zodToJsonSchema } from "zod-to-json-schema";
 import { z as z3 } from "zod/v3";
 import { closed, send } from "./send.js";
 
-const [all, older] = [z.object({ table: z.string() }), z.object({ table: z.string(), days: z.int().refine((days) => days > 0) })];
+const [all, older] = [
+  z.object({ table: z.string() }),
+  z.object({ table: z.string(), days: z.int().refine((days) => days > 0) }),
+];
 const sent = { table: "logs", days: 30 };
 const stripping = z3.object({ table: z3.string() });
 const passing = stripping.passthrough();
@@ -19,7 +22,12 @@ test.each<[string, unknown, unknown, string, object?]>([
   ["a union that falls back on a wrong type", z.union([older, all]), { ...sent, days: "old" }, "/days"],
   ["a union that falls back on a refinement", z.union([older, all]), { ...sent, days: -1 }, "/days"],
   ["a union behind a transform", z.union([all, older]).transform((query) => ({ query })), sent, "/days"],
-  ["a union of objects that differ further down", z.union([z.object({ q: all }), z.object({ q: older })]), { q: sent }, "/q/days"],
+  [
+    "a union of objects that differ further down",
+    z.union([z.object({ q: all }), z.object({ q: older })]),
+    { q: sent },
+    "/q/days",
+  ],
   ["a union whose loose branch is not taken", z.union([all, all.loose()]), sent, "/days"],
   ["a transform that writes the same key", all.transform((query) => ({ ...query, days: 0 })), sent, "/days"],
   ["a pipe from anything", z.object({ q: z.unknown().pipe(all) }), { q: sent }, "/q/days"],
@@ -29,8 +37,19 @@ test.each<[string, unknown, unknown, string, object?]>([
   ["an async schema", all.refine(() => Promise.resolve(true)), sent, "/days"],
   ["a record and __proto__", z.record(z.string(), z.int()), '{"__proto__":1}', "/__proto__"],
   ["Zod 3 described as open", stripping, sent, "/days", { type: "object" }],
-  ["Zod 3 described with a field that it lacks", stripping, sent, "/days", closed({ table: "string", days: "integer" })],
-  ["a Valibot union", described(v.union([v.object({ table: v.string() }), v.object({ table: v.string(), days: v.number() })])), sent, "/days"],
+  [
+    "Zod 3 described with a field that it lacks",
+    stripping,
+    sent,
+    "/days",
+    closed({ table: "string", days: "integer" }),
+  ],
+  [
+    "a Valibot union",
+    described(v.union([v.object({ table: v.string() }), v.object({ table: v.string(), days: v.number() })])),
+    sent,
+    "/days",
+  ],
   ["a Valibot record and constructor", described(v.record(v.string(), v.number())), { constructor: 1 }, "/constructor"],
   ["a Valibot tuple", described(v.object({ at: v.tuple([v.number()]) })), { at: [1, 2] }, "/at/1"],
   ["ArkType, which keeps the key unread", type({ table: "string" }), sent, "/days"],
@@ -51,12 +70,32 @@ test.each<[string, unknown, unknown, unknown, object?]>([
   ["a union's loose branch", z.union([z.object({ id: z.int() }), all.loose()]), sent, sent],
   ["a union whose wider branch is first", z.union([older, all]), sent, sent],
   ["a union of strict objects", z.union([all.strict(), older.strict()]).transform((query) => [query]), sent, [sent]],
-  ["a transform that renames", older.transform(({ table, days }) => ({ from: table, age: days })), sent, { from: "logs", age: 30 }],
+  [
+    "a transform that renames",
+    older.transform(({ table, days }) => ({ from: table, age: days })),
+    sent,
+    { from: "logs", age: 30 },
+  ],
   ["a record that is transformed", z.record(z.string(), z.unknown()).transform(Object.keys), sent, ["table", "days"]],
-  ["anything that is handed on", z.object({ q: z.any().transform((body: unknown) => ({ body })) }), { q: sent }, { q: { body: sent } }],
+  [
+    "anything that is handed on",
+    z.object({ q: z.any().transform((body: unknown) => ({ body })) }),
+    { q: sent },
+    { q: { body: sent } },
+  ],
   ["Zod 3's passthrough", passing, sent, sent, zodToJsonSchema(passing)],
-  ["a loose Valibot object", described(v.looseObject({ table: v.string() })), { ...sent, table: 1 }, { ...sent, table: "1" }],
-  ["a loose Valibot object with many keys", described(v.looseObject({ table: v.string() })), { ...many, table: 1 }, { ...many, table: "1" }],
+  [
+    "a loose Valibot object",
+    described(v.looseObject({ table: v.string() })),
+    { ...sent, table: 1 },
+    { ...sent, table: "1" },
+  ],
+  [
+    "a loose Valibot object with many keys",
+    described(v.looseObject({ table: v.string() })),
+    { ...many, table: 1 },
+    { ...many, table: "1" },
+  ],
   ["an ArkType index signature", type({ table: "string", "[string]": "unknown" }), sent, sent],
   ["ArkType's object", type({ q: "object" }), { q: sent }, { q: sent }],
 ])("every key arrives under %s", async (_name, input, value, ran, jsonSchema) => {
@@ -64,7 +103,13 @@ test.each<[string, unknown, unknown, unknown, object?]>([
 });
 
 test("an allowed __proto__ key stays a key, through repairs too", async () => {
-  const { ran } = await send({ type: "object", properties: { n: { type: "integer" } } }, '{"__proto__":{"admin":true},"n":"1",}');
+  const { ran } = await send(
+    { type: "object", properties: { n: { type: "integer" } } },
+    '{"__proto__":{"admin":true},"n":"1",}',
+  );
   expect(Object.getPrototypeOf(ran)).toBe(Object.prototype);
-  expect(Object.entries(ran as object)).toEqual([["__proto__", { admin: true }], ["n", 1]]);
+  expect(Object.entries(ran as object)).toEqual([
+    ["__proto__", { admin: true }],
+    ["n", 1],
+  ]);
 });

@@ -20,7 +20,9 @@ describe("the model-written argument cases", () => {
 
 describe("the model-written name cases", () => {
   test.each(readCases<NameCase>("names.json"))("$id", async ({ tools, name, expect: expected }) => {
-    const box = toolbox(tools.map((known) => tool({ name: known, description: "Says its name.", execute: () => known })));
+    const box = toolbox(
+      tools.map((known) => tool({ name: known, description: "Says its name.", execute: () => known })),
+    );
     const result = await box.execute({ id: "1", name, arguments: "{}" });
     expect(result).toMatchObject(expected ? { status: "ok", artifact: expected } : { error: { code: "unknown_tool" } });
   });

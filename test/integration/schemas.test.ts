@@ -19,7 +19,11 @@ test("plain JSON Schema agrees with the JSON Schema Test Suite, and a valid valu
       const { code } = await strict(text);
       if (code !== (valid ? undefined : "invalid_arguments")) disagreements.push(description);
       // The closing tag takes the value past the fast path, to where repairs are made.
-      else if (valid) expect(await lenient(`${text}</tool_call>`), description).toEqual({ ran: JSON.parse(text), repairs: ["closing_tag"] });
+      else if (valid)
+        expect(await lenient(`${text}</tool_call>`), description).toEqual({
+          ran: JSON.parse(text),
+          repairs: ["closing_tag"],
+        });
     }
   }
   expect(disagreements.length / total).toBeLessThan(0.01);

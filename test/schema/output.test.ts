@@ -18,7 +18,9 @@ test.each([
   v.object({ state: v.picklist(["paid"]) }),
   type({ state: "'paid'" }),
   closed({ state: { enum: ["paid"] } }),
-  z.object({ state: z.string().refine((state) => Promise.resolve(state === "paid"), { error: ({ input }) => String(input) }) }),
+  z.object({
+    state: z.string().refine((state) => Promise.resolve(state === "paid"), { error: ({ input }) => String(input) }),
+  }),
 ])("an output is enforced, never repaired, and never quoted (%#)", async (output) => {
   expect(await returning(output, { state: "paid" })).toMatchObject({ status: "ok", artifact: { state: "paid" } });
   const result = await returning(output, { state: "PAID" });
@@ -33,7 +35,9 @@ test("plain JSON Schema judges the written form and leaves the value as it is", 
 });
 
 test("a library's output is what it parsed, so an undeclared field stays home", async () => {
-  expect(JSON.stringify(await returning(z.object({ id: z.int() }), { id: 1, token: "secret" }))).not.toContain("secret");
+  expect(JSON.stringify(await returning(z.object({ id: z.int() }), { id: 1, token: "secret" }))).not.toContain(
+    "secret",
+  );
 });
 
 test("an invalid output schema is refused at definition", () => {
