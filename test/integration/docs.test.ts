@@ -1,0 +1,45 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, describe, expect, it } from "vitest";
+
+// Each ```ts block is a whole program. A ```text block right after it is what it prints. ```ts no-run is only type-checked.
+const EXAMPLE = /^```ts(?<noRun> no-run)?\n(?<source>.*?)^```\n(?:\n```text\n(?<output>.*?)^```)?/gms;
+const ROOT = join(import.meta.dirname, "../..");
+const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const run = promisify(execFile);
+
+// Inside the package, so that "toolhaft" and the libraries resolve.
+const folder = mkdtempSync(join(ROOT, "test/.scratch-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const examples = PAGES.flatMap((page) => {
+  const text = readFileSync(join(ROOT, page), "utf8");
+  return Array.from(text.matchAll(EXAMPLE), ({ groups, index }) => {
+    const line = text.slice(0, index).split("\n").length;
+    const file = join(folder, `${page.replaceAll(/\W/g, "-")}-${line}.ts`);
+    writeFileSync(file, groups!.source!);
+    return { place: `${page}:${line}`, file, output: groups!.output, runs: !groups!.noRun };
+  });
+});
+
+describe("the examples in the docs", () => {
+  it("type-check", async () => {
+    expect(examples.length).toBeGreaterThan(PAGES.length / 2);
+    const config = { extends: "../../tsconfig.json", compilerOptions: { noUncheckedIndexedAccess: false }, include: ["*.ts"], exclude: [] };
+    writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config));
+    const { stdout } = await run("npx", ["tsc", "-p", folder]).catch((failure: { stdout: string }) => failure);
+    expect(stdout).toBe("");
+  });
+
+  it.each(examples.filter(({ runs }) => runs))("$place runs", async ({ file, output }) => {
+    const { stdout } = await run(process.execPath, ["--import", "toolhaft/register", file], { cwd: folder, timeout: 60_000 });
+    expect(stdout).toBe(output ?? stdout);
+  });
+});
+
+it.each(PAGES)("%s links only to files that exist", (page) => {
+  const targets = Array.from(readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g), ([, target]) => target!);
+  expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+});
