@@ -9,10 +9,7 @@ const FIXTURES = join(ROOT, "test/integration/fixtures");
 const EACH = ["Ada: 4", "invalid_arguments", "invalid_arguments", "truncated_arguments", "Ada: 8"];
 const EXPECTED = { zod: EACH, plain: EACH, hang: "timeout", keyed: ["Ada: 2", "Ada: 2 (replayed)"] };
 
-type Workers = {
-  Miniflare: new (options: object) => { dispatchFetch(url: string): Promise<Response>; dispose(): Promise<void> };
-  convertV4MiniflareOptions(options: object): object;
-};
+type Worker = { dispatchFetch(url: string): Promise<Response>; dispose(): Promise<void> };
 
 test.for([
   ["bun", ["run", "--no-install"]],
@@ -33,9 +30,9 @@ test("the root entry runs calls on workerd, without Node's modules, across reque
     conditions: ["workerd"],
     write: false,
   });
-  const workers = requireProgram("miniflare") as Workers;
+  const { Miniflare } = requireProgram("miniflare") as { Miniflare: new (options: object) => Worker };
   const options = { cf: false, host: "127.0.0.1", modules: true, script: outputFiles[0]?.text, compatibilityDate: "2025-01-01" };
-  const worker = new workers.Miniflare(workers.convertV4MiniflareOptions(options));
+  const worker = new Miniflare(options);
   onTestFinished(() => worker.dispose());
   const request = async (): Promise<unknown> => (await worker.dispatchFetch("http://localhost/")).json();
   expect(await Promise.all([request(), request(), request()])).toEqual([EXPECTED, EXPECTED, EXPECTED]);
