@@ -16,4 +16,5 @@ To run your own tools and reply, from any folder, put their paths in this comman
   node ${/^[\w/.-]+$/.test(bin) ? bin : `"${bin}"`} ${words.join(" ")}
 
 Leave out --context if your tools inject nothing. Add --json for the messages to send back.
+Packages that your tools import, such as zod, must be installed beside them; toolhaft need not be.
 For a refund that needs your approval, try examples/support/large-refund.json as the reply.`);

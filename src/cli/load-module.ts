@@ -1,5 +1,6 @@
+import { realpath } from "node:fs/promises";
 import { createRequire, register } from "node:module";
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
 import { createJiti } from "jiti";
@@ -17,7 +18,7 @@ const { cache } = createRequire(import.meta.url);
 export async function loadModule(file: string): Promise<Exports> {
   if (file === "-") throw new UsageError("A module cannot come from standard input. Give its path.");
   await readText(file);
-  const path = resolve(file);
+  const path = await realpath(file);
   try {
     return await createJiti(path, { alias: aliasesFor(path), tsconfigPaths: true }).import<Exports>(path);
   } catch (cause) {
@@ -39,6 +40,7 @@ function aliasesFor(path: string): Record<string, string> {
 /** The message, and the one line of the stack that is the user's. */
 function explain(thrown: unknown): string {
   const message = messageOf(thrown).replace(/\nRequire stack:.*/s, "").replace(/\s*\n\s*/g, " ").trim();
+  if (message.startsWith("ParseError")) return message.replace(/ (\/.*|\w:.*)(:\d+:\d+)$/, (_all, path: string, line: string) => ` (${relative(".", path)}${line})`);
   const missing = /^Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)[/']/.exec(message)?.[1];
   if (missing) return `${message}. Run "npm install ${missing}" in its project.`;
   const frames = (thrown instanceof Error && thrown.stack?.matchAll(/^ +at (?:.*\(|async )?(.+):(\d+):\d+\)?$/gm)) || [];

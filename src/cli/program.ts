@@ -1,5 +1,6 @@
-import { Command } from "commander";
+import { type Argument, Command } from "commander";
 import { COMMANDS } from "./commands/index.js";
+import { surviveStrayErrors } from "./exit.js";
 import { manifest } from "./manifest.js";
 import { write } from "./output.js";
 
@@ -7,7 +8,12 @@ const FOOTER = `
 TOOLS is a .ts or .js module that exports a toolbox as its default, or tools,
 or @tool functions.
 
-Exit status: 0 done, 1 a call or a check failed, 2 bad usage or an unreadable file.`;
+Exit status: 0 done, 1 a call or a check failed, 2 bad usage or an unreadable
+file.`;
+
+function termOf(argument: Argument): string {
+  return argument.required ? argument.name() : `[${argument.name()}]`;
+}
 
 export function program(): Command {
   const root = new Command("toolhaft")
@@ -16,6 +22,8 @@ export function program(): Command {
     .helpOption("-h, --help", "print this help")
     .helpCommand("help [COMMAND]", "print the help of a command")
     .showHelpAfterError("(add --help for usage)")
+    .configureHelp({ subcommandTerm: (command) => [command.name(), ...command.registeredArguments.map(termOf)].join(" ") })
+    .hook("preAction", surviveStrayErrors)
     .configureOutput({ writeOut: write })
     .exitOverride()
     .addHelpText("after", FOOTER);

@@ -39,7 +39,7 @@ export async function readJson(file: string): Promise<unknown> {
 function faultIn(text: string, message: string): string {
   if (/^(data|event):/.test(text)) return "It is a stream of events: save the finished reply instead.";
   const [, fault, position] = /^(.*?)(?: in JSON)? at position (\d+)/s.exec(message) ?? [];
-  if (fault === undefined) return `${message.replace(/ is not valid JSON$/, "").replace(/\s+/g, " ")}.`;
+  if (fault === undefined) return message.replace(/, (.*) is not valid JSON$/s, " in $1").replace(/\s+/g, " ");
   const lines = text.slice(0, Number(position)).split("\n");
   return `${fault} at line ${lines.length}, column ${(lines.at(-1) as string).length + 1}.`;
 }

@@ -36,7 +36,7 @@ test.for<[string, Record<string, string | Buffer>, string, string]>([
   ["a missing file", {}, "run tools.ts gone.json", "Cannot read gone.json: there is no such file."],
   ["broken JSON", { "reply.json": '[\n{"id":"1",}]' }, RUN, "reply.json: it is not JSON. Expected double-quoted property name at line 2, column 11."],
   ["UTF-16", { "reply.json": Buffer.from("\uFEFF[]", "utf16le") }, RUN, "reply.json: it is not UTF-8"],
-  ["a syntax error", { "tools.ts": "export const = 1;" }, RUN, "Cannot load tools.ts: ParseError"],
+  ["a syntax error", { "tools.ts": "export const = 1;" }, RUN, "Cannot load tools.ts: ParseError: Unexpected token (tools.ts:1:13)"],
   ["a module that throws", { "tools.ts": '\nthrow new Error("no database");' }, RUN, "Cannot load tools.ts: no database (tools.ts:2)"],
   ["a missing package", { "tools.ts": 'import "@no/such/part";' }, RUN, 'Run "npm install @no/such"'],
   ["a module without tools", { "tools.ts": "export const one = 1;" }, RUN, "tools.ts exports no tools"],
@@ -50,6 +50,11 @@ test.for<[string, Record<string, string | Buffer>, string, string]>([
   const { status, stdout, stderr } = await toolhaft(words.split(" "), { cwd, env: { ANTHROPIC_API_KEY: undefined } });
   expect(stderr).toContain(message);
   expect([status, stdout, stderr.trimEnd().split("\n").length]).toEqual([2, "", 1]);
+});
+
+test("a module that can never finish loading is reported", async () => {
+  const { status, stderr } = await toolhaft(["list", "tools.ts"], { cwd: folderWith({ "tools.ts": "await new Promise(() => {});" }) });
+  expect([status, stderr]).toEqual([1, "error: A module or a tool waits for a promise that nothing can settle.\n"]);
 });
 
 test("a fresh load sees changes in imported files, of either language", () => {

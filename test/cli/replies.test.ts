@@ -124,6 +124,7 @@ test.each([
   [[geminiContent, geminiAnswer], "last message is not the model's"],
   [{ error: { message: "Rate limit reached" } }, "Rate limit reached"],
   [{ object: "chat.completion.chunk", choices: [{ delta: chatMessage }] }, "piece of a stream"],
+  [{ role: "assistant", tool_calls: [{ ...chatCall, type: "Function" }] }, "not in the form"],
   [{ role: "assistant", function_call: chatCall.function }, "not in the form"],
   [{ content: "", tool_calls: [{ type: "tool_call", name: "math.add", args: input }] }, "not in the form"],
   [{ role: "assistant", content: [{ type: "tool-call", toolName: "math.add", input }] }, "not a model's reply"],

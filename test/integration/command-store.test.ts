@@ -25,7 +25,7 @@ test("a reply pauses, is approved, and when run again finishes without repeating
   const { approvals } = JSON.parse(first.stdout) as Listing;
   expect([first.status, approvals]).toMatchObject([1, [{ name: "pay", input: { amount: 60 } }]]);
   const id = approvals[0]?.id as string;
-  expect(first.stderr).toContain(`toolhaft approvals approve ${TOOLS} ${id} --store calls.db`);
+  expect(first.stderr).toContain(`approvals approve ${TOOLS} ${id} --store calls.db`);
   expect((await stored(...RUN)).stdout).toBe(first.stdout);
   expect((await stored("approvals", TOOLS)).stdout).toMatch(new RegExp(`Waiting for a decision[^]*"amount":60[^]*${id}`));
 

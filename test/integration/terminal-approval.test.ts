@@ -42,7 +42,7 @@ test("--pause does not ask, and the same call asks later", async () => {
   const { cwd, env, paid } = ledger();
   const call = `toolhaft call ${TOOLS} pay '{"amount":60}' --store ${cwd}/calls.db --key first`;
   const person = terminal(`${call} --pause; ${call}`, env);
-  await person.shows(/toolhaft approvals approve [^]*Approve\? \[y\/N\]$/);
+  await person.shows(/approvals approve [^]*Approve\? \[y\/N\]$/);
   person.type("y");
   await person.shows("[status 0]");
   expect(paid()).toEqual([60]);

@@ -1,8 +1,9 @@
+import { relative } from "node:path";
 import type { StartOptions } from "../../pipeline/options.js";
 import type { Approver } from "../../protocol/approval.js";
 import type { Listener } from "../../protocol/events.js";
 import type { ToolResult } from "../../protocol/result.js";
-import { EXIT, surviveStrayErrors, untilInterrupted, UsageError } from "../exit.js";
+import { EXIT, untilInterrupted, UsageError } from "../exit.js";
 import type { Loaded } from "../load-tools.js";
 import type { CallingOptions } from "../options.js";
 import { note } from "../output.js";
@@ -30,7 +31,6 @@ export class Session {
     const ask = yes || pause ? undefined : askAtTerminal(signal);
     this.#approver = yes ? approveAll : ask ? askInTurn(ask, signal) : this.isKept ? undefined : nobodyToAsk;
     this.#report = json ? (event) => event.type === "call_end" && noteCause(event) : reportInOrder();
-    surviveStrayErrors();
     void untilInterrupted().then(() => this.#cancel.abort(new Error("The command was interrupted.")));
   }
 
@@ -89,11 +89,18 @@ export function advice(text: string, commands: readonly string[] = []): void {
   note([`\n${text}`, ...commands.map((line) => `  ${paintNote("cyan", line)}`)].join("\n"));
 }
 
+/** How this command was started, so that advice can be pasted. */
+function ownName(): string[] {
+  const [, script = ""] = process.argv;
+  if (script.endsWith(".js")) return ["node", script.startsWith(process.cwd()) ? relative(".", script) : script];
+  return process.env.npm_command ? ["npx", "toolhaft"] : ["toolhaft"];
+}
+
 /** A `toolhaft approvals` command on the same files. */
 export function approvalsLine(file: string, { store, context }: CallingOptions, action?: string, ...rest: string[]): string {
   const runs = action === "resume" || rest.includes("--resume");
   return commandLine([
-    "toolhaft",
+    ...ownName(),
     "approvals",
     ...(action ? [action] : []),
     file,

@@ -2,7 +2,7 @@ import { agent } from "../../agent/agent.js";
 import type { Message } from "../../protocol/model.js";
 import type { RunResult } from "../../protocol/run.js";
 import { approveAll, askInTurn, nobodyToAsk } from "../calls/ask.js";
-import { EXIT, surviveStrayErrors } from "../exit.js";
+import { EXIT } from "../exit.js";
 import { loadModel } from "../load-model.js";
 import { loadTools } from "../load-tools.js";
 import { note } from "../output.js";
@@ -29,7 +29,6 @@ export async function chat(file: string, options: ChatOptions): Promise<void> {
   const tools = count(box.specs({ context }).length, "tool");
   const keyboard = new Keyboard();
   const { isTerminal } = keyboard;
-  surviveStrayErrors();
   process.on("SIGINT", () => keyboard.interrupt());
 
   async function takeTurn(before: Conversation, text: string): Promise<Conversation> {

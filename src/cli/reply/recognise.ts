@@ -66,7 +66,8 @@ function fromMessage(message: Fields): Recognised {
 
 function fromChat(reply: Fields, message: unknown): Recognised {
   const { tool_calls, function_call, toolCalls } = isRecord(message) ? message : ({} as Fields);
-  const isChatCall = (call: unknown): boolean => isRecord(call) && (isRecord(call.function) || isRecord(call.custom));
+  const isChatCall = (call: unknown): boolean =>
+    isRecord(call) && (call.type === "custom" || ((call.type || "function") === "function" && isRecord(call.function)));
   if (toolCalls || (function_call && !tool_calls) || (Array.isArray(tool_calls) && !tool_calls.every(isChatCall))) {
     throw new Unrecognised(`its calls are not in the form "tool_calls": [{ id, type, function: { name, arguments } }].`);
   }
