@@ -4,7 +4,13 @@ import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("../../", import.meta.url));
 const bin = fileURLToPath(new URL("../../dist/cli/bin.js", import.meta.url));
-const words = ["run", "examples/support/tools.ts", "examples/support/reply.json", "--context", "examples/support/context.ts"];
+const words = [
+  "run",
+  "examples/support/tools.ts",
+  "examples/support/reply.json",
+  "--context",
+  "examples/support/context.ts",
+];
 
 console.log("A support desk answers a sample reply. The sample is model-written; no provider is called.\n");
 const { status } = spawnSync(process.execPath, [bin, ...words], { cwd: root, stdio: "inherit" });

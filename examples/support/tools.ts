@@ -25,7 +25,7 @@ export const lookupOrder = tool({
   inject: { customer, db },
   effect: "read",
   execute: ({ orderId }, { customer, db }) => findOrder(db, customer, orderId),
-  toModel: describe,
+  toModel: (order) => describe(order),
 });
 
 export const searchPolicies = retrieverTool(findPolicies, {

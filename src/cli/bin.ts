@@ -4,7 +4,9 @@ import { divertLogs } from "./output.js";
 import { program } from "./program.js";
 
 const stalled = new Promise<never>((_resolve, reject) => {
-  process.once("beforeExit", () => reject(new Error("A module or a tool waits for a promise that nothing can settle.")));
+  process.once("beforeExit", () =>
+    reject(new Error("A module or a tool waits for a promise that nothing can settle.")),
+  );
 });
 
 divertLogs();

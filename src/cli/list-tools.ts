@@ -20,7 +20,10 @@ export async function listTools(file: string, options: ListOptions): Promise<voi
   for (const spec of specs) print(`${describe(spec, inside)}\n`);
   const deferred = inside.entries.size - inside.listed.entries.length;
   const disabled = inside.listed.entries.length - specs.length;
-  const others = [deferred > 0 && `${deferred} more found by search`, disabled > 0 && `${disabled} not enabled for this caller`];
+  const others = [
+    deferred > 0 && `${deferred} more found by search`,
+    disabled > 0 && `${disabled} not enabled for this caller`,
+  ];
   print(paint("dim", [count(specs.length, "tool"), ...others.filter(Boolean)].join(", ")));
 }
 
@@ -37,7 +40,9 @@ function describe(spec: ToolSpec, { entries }: Inventory): string {
   const [signature = "", ...fields] = printable(renderSignatures([{ ...spec, description: "" }])).split("\n");
   const tool = entries.get(spec.name)?.tool;
   const injected = tool?.injection.host.map(({ name }) => name).join(", ");
-  const traits = [spec.effect, tool?.approval && "may need approval", injected && `injects ${injected}`].filter(Boolean);
+  const traits = [spec.effect, tool?.approval && "may need approval", injected && `injects ${injected}`].filter(
+    Boolean,
+  );
   return [
     signature.replace(/^[^(]*/, (name) => paint("bold", name)),
     indent(printable(spec.description)),

@@ -39,11 +39,19 @@ function aliasesFor(path: string): Record<string, string> {
 
 /** The message, and the one line of the stack that is the user's. */
 function explain(thrown: unknown): string {
-  const message = messageOf(thrown).replace(/\nRequire stack:.*/s, "").replace(/\s*\n\s*/g, " ").trim();
-  if (message.startsWith("ParseError")) return message.replace(/ (\/.*|\w:.*)(:\d+:\d+)$/, (_all, path: string, line: string) => ` (${relative(".", path)}${line})`);
+  const message = messageOf(thrown)
+    .replace(/\nRequire stack:.*/s, "")
+    .replace(/\s*\n\s*/g, " ")
+    .trim();
+  if (message.startsWith("ParseError"))
+    return message.replace(
+      / (\/.*|\w:.*)(:\d+:\d+)$/,
+      (_all, path: string, line: string) => ` (${relative(".", path)}${line})`,
+    );
   const missing = /^Cannot find (?:module|package) '((?:@[\w.-]+\/)?\w[\w.-]*)[/']/.exec(message)?.[1];
   if (missing) return `${message}. Run "npm install ${missing}" in its project.`;
-  const frames = (thrown instanceof Error && thrown.stack?.matchAll(/^ +at (?:.*\(|async )?(.+):(\d+):\d+\)?$/gm)) || [];
+  const frames =
+    (thrown instanceof Error && thrown.stack?.matchAll(/^ +at (?:.*\(|async )?(.+):(\d+):\d+\)?$/gm)) || [];
   for (const [, place = "", line] of frames) {
     if (place.startsWith("node:")) continue;
     const url = place.startsWith("file:") ? place : pathToFileURL(place).href;
@@ -63,7 +71,7 @@ function compiledFiles(): string[] {
 export function loadedFiles(): string[] {
   if (!reloading) return compiledFiles();
   const { port, files } = reloading;
-  for (let next; (next = receiveMessageOnPort(port)); ) files.add(fileURLToPath(next.message as string));
+  for (let next; (next = receiveMessageOnPort(port));) files.add(fileURLToPath(next.message as string));
   return [...new Set([...compiledFiles(), ...files])];
 }
 
@@ -73,7 +81,10 @@ export function forgetModules(): void {
   if (!reloading) {
     const { port1, port2 } = new MessageChannel();
     reloading = { port: port1, round: new Int32Array(new SharedArrayBuffer(4)), files: new Set() };
-    register("./reload-hook.js", import.meta.url, { data: { port: port2, round: reloading.round }, transferList: [port2] });
+    register("./reload-hook.js", import.meta.url, {
+      data: { port: port2, round: reloading.round },
+      transferList: [port2],
+    });
   }
   Atomics.add(reloading.round, 0, 1);
 }

@@ -12,7 +12,7 @@ function show(send: () => unknown): void {
   else send();
 }
 
-/** From here on `console.log` and `process.stdout.write` go to standard error. Only this file reaches standard output. */
+/** Sends `console.log` and `process.stdout.write` to standard error. Only this file reaches standard output. */
 export function divertLogs(): void {
   if (process.stderr.isTTY) process.stderr.write = logToTerminal;
   process.stdout.write = process.stderr.write.bind(process.stderr);

@@ -22,7 +22,9 @@ export function program(): Command {
     .helpOption("-h, --help", "print this help")
     .helpCommand("help [COMMAND]", "print the help of a command")
     .showHelpAfterError("(add --help for usage)")
-    .configureHelp({ subcommandTerm: (command) => [command.name(), ...command.registeredArguments.map(termOf)].join(" ") })
+    .configureHelp({
+      subcommandTerm: (command) => [command.name(), ...command.registeredArguments.map(termOf)].join(" "),
+    })
     .hook("preAction", surviveStrayErrors)
     .configureOutput({ writeOut: write })
     .exitOverride()

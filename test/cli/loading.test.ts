@@ -6,9 +6,15 @@ import { folderWith, ROOT, toolhaft } from "../support/command.js";
 
 const GREET = `
 import { fromContext, tool, toolbox } from "toolhaft";
-export const greet = tool({ name: "greet", description: "Greet.", inject: { user: fromContext() }, execute: (_, { user }) => "Hello, " + user });
+export const greet = tool({
+  name: "greet", description: "Greet.", inject: { user: fromContext() }, execute: (_, { user }) => "Hello, " + user,
+});
 `;
-const FILES = { "tools.ts": GREET, "context.json": '{"user":"Ada"}', "reply.json": '[{"id":"1","name":"greet","arguments":{}}]' };
+const FILES = {
+  "tools.ts": GREET,
+  "context.json": '{"user":"Ada"}',
+  "reply.json": '[{"id":"1","name":"greet","arguments":{}}]',
+};
 const RUN = "run tools.ts reply.json --context context.json";
 
 test.for<[string, Record<string, string>, string]>([
@@ -28,20 +34,42 @@ test.for<[string, Record<string, string>, string]>([
     "tools.ts",
   ],
 ])("where nothing is installed, it loads %s", async ([, files, words]) => {
-  const { status, stdout } = await toolhaft(["call", ...words.split(" "), "greet"], { cwd: folderWith({ ...FILES, ...files }) });
+  const { status, stdout } = await toolhaft(["call", ...words.split(" "), "greet"], {
+    cwd: folderWith({ ...FILES, ...files }),
+  });
   expect([status, stdout]).toEqual([0, expect.stringContaining("Hello, Ada")]);
 });
 
 test.for<[string, Record<string, string | Buffer>, string, string]>([
   ["a missing file", {}, "run tools.ts gone.json", "Cannot read gone.json: there is no such file."],
-  ["broken JSON", { "reply.json": '[\n{"id":"1",}]' }, RUN, "reply.json: it is not JSON. Expected double-quoted property name at line 2, column 11."],
+  [
+    "broken JSON",
+    { "reply.json": '[\n{"id":"1",}]' },
+    RUN,
+    "reply.json: it is not JSON. Expected double-quoted property name at line 2, column 11.",
+  ],
   ["UTF-16", { "reply.json": Buffer.from("\uFEFF[]", "utf16le") }, RUN, "reply.json: it is not UTF-8"],
-  ["a syntax error", { "tools.ts": "export const = 1;" }, RUN, "Cannot load tools.ts: ParseError: Unexpected token (tools.ts:1:13)"],
-  ["a module that throws", { "tools.ts": '\nthrow new Error("no database");' }, RUN, "Cannot load tools.ts: no database (tools.ts:2)"],
+  [
+    "a syntax error",
+    { "tools.ts": "export const = 1;" },
+    RUN,
+    "Cannot load tools.ts: ParseError: Unexpected token (tools.ts:1:13)",
+  ],
+  [
+    "a module that throws",
+    { "tools.ts": '\nthrow new Error("no database");' },
+    RUN,
+    "Cannot load tools.ts: no database (tools.ts:2)",
+  ],
   ["a missing package", { "tools.ts": 'import "@no/such/part";' }, RUN, 'Run "npm install @no/such"'],
   ["a module without tools", { "tools.ts": "export const one = 1;" }, RUN, "tools.ts exports no tools"],
   ["a context that is no object", { "context.json": "[]" }, RUN, "context.json must be an object"],
-  ["a missing context value", {}, "run tools.ts reply.json", 'needs the context value "user". Put it in a file, and pass that as --context'],
+  [
+    "a missing context value",
+    {},
+    "run tools.ts reply.json",
+    'needs the context value "user". Put it in a file, and pass that as --context',
+  ],
   ["--pause without a store", {}, `${RUN} --pause`, "Add --store FILE"],
   ["a missing key", {}, "chat tools.ts --model anthropic:any", "Set ANTHROPIC_API_KEY"],
   ["an unknown provider", {}, "chat tools.ts --model gpt", "The providers are openai,"],
@@ -53,7 +81,9 @@ test.for<[string, Record<string, string | Buffer>, string, string]>([
 });
 
 test("a module that can never finish loading is reported", async () => {
-  const { status, stderr } = await toolhaft(["list", "tools.ts"], { cwd: folderWith({ "tools.ts": "await new Promise(() => {});" }) });
+  const { status, stderr } = await toolhaft(["list", "tools.ts"], {
+    cwd: folderWith({ "tools.ts": "await new Promise(() => {});" }),
+  });
   expect([status, stderr]).toEqual([1, "error: A module or a tool waits for a promise that nothing can settle.\n"]);
 });
 

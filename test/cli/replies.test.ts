@@ -47,48 +47,80 @@ const candidate = { content: geminiContent, finishReason: "STOP" };
 const geminiAnswer = { role: "user", parts: [{ functionResponse: { name: "math.add", response: { output: "3" } } }] };
 
 const ownCall = { id: "c1", name: "math.add", arguments: input };
-const ownResult = { callId: "c1", name: "math.add", status: "ok", content: [{ type: "text", text: "3" }], artifact: 3, repairs: [] };
+const ownResult = {
+  callId: "c1",
+  name: "math.add",
+  status: "ok",
+  content: [{ type: "text", text: "3" }],
+  artifact: 3,
+  repairs: [],
+};
 
 const FORMATS: [string, object, Record<string, unknown>][] = [
-  ["OpenAI Chat", chatAnswer, {
-    "a response": { id: "r", choices: [chatChoice] },
-    "a choice": chatChoice,
-    "a message": chatMessage,
-    "a message that Python saved": { ...chatMessage, function_call: null, refusal: null },
-    "a message whose content is a list": { ...chatMessage, content: [{ type: "text", text: "Adding." }] },
-    "a conversation": [user, chatMessage, chatAnswer, chatMessage],
-    "a request": { model: "m", messages: [user, chatMessage] },
-    "the calls alone": [chatCall],
-    "Ollama's wrapping": { message: chatMessage, done_reason: "stop" },
-  }],
-  ["OpenAI Responses", itemAnswer, {
-    "a response": { object: "response", status: "completed", error: null, output: [said, item] },
-    "the output": [{ type: "reasoning", summary: [] }, item, said],
-    "one item": item,
-    "a conversation": [user, { ...item, call_id: "old" }, { ...itemAnswer, call_id: "old" }, said, item],
-    "a request": { model: "m", input: [user, item] },
-  }],
-  ["Anthropic", claudeAnswer, {
-    "a response": { ...claudeMessage, type: "message", stop_reason: "tool_use" },
-    "a message": claudeMessage,
-    "the content": claudeMessage.content,
-    "one block": block,
-    "a conversation": [user, claudeMessage, claudeAnswer, claudeMessage],
-  }],
-  ["Gemini", geminiAnswer, {
-    "a response": { candidates: [candidate] },
-    "a response that Python saved": {
-      candidates: [{ finish_reason: "STOP", content: { role: "model", parts: [{ text: null, function_call: part.functionCall }] } }],
+  [
+    "OpenAI Chat",
+    chatAnswer,
+    {
+      "a response": { id: "r", choices: [chatChoice] },
+      "a choice": chatChoice,
+      "a message": chatMessage,
+      "a message that Python saved": { ...chatMessage, function_call: null, refusal: null },
+      "a message whose content is a list": { ...chatMessage, content: [{ type: "text", text: "Adding." }] },
+      "a conversation": [user, chatMessage, chatAnswer, chatMessage],
+      "a request": { model: "m", messages: [user, chatMessage] },
+      "the calls alone": [chatCall],
+      "Ollama's wrapping": { message: chatMessage, done_reason: "stop" },
     },
-    "a candidate": candidate,
-    "the content": geminiContent,
-    "the parts": [{ text: "Adding." }, part],
-    "a request": { contents: [{ role: "user", parts: [{ text: "Add." }] }, geminiContent] },
-  }],
+  ],
+  [
+    "OpenAI Responses",
+    itemAnswer,
+    {
+      "a response": { object: "response", status: "completed", error: null, output: [said, item] },
+      "the output": [{ type: "reasoning", summary: [] }, item, said],
+      "one item": item,
+      "a conversation": [user, { ...item, call_id: "old" }, { ...itemAnswer, call_id: "old" }, said, item],
+      "a request": { model: "m", input: [user, item] },
+    },
+  ],
+  [
+    "Anthropic",
+    claudeAnswer,
+    {
+      "a response": { ...claudeMessage, type: "message", stop_reason: "tool_use" },
+      "a message": claudeMessage,
+      "the content": claudeMessage.content,
+      "one block": block,
+      "a conversation": [user, claudeMessage, claudeAnswer, claudeMessage],
+    },
+  ],
+  [
+    "Gemini",
+    geminiAnswer,
+    {
+      "a response": { candidates: [candidate] },
+      "a response that Python saved": {
+        candidates: [
+          {
+            finish_reason: "STOP",
+            content: { role: "model", parts: [{ text: null, function_call: part.functionCall }] },
+          },
+        ],
+      },
+      "a candidate": candidate,
+      "the content": geminiContent,
+      "the parts": [{ text: "Adding." }, part],
+      "a request": { contents: [{ role: "user", parts: [{ text: "Add." }] }, geminiContent] },
+    },
+  ],
   ["Toolhaft's calls", ownResult, { "a list": [ownCall], "one call": ownCall }],
-  ["Toolhaft's messages", { role: "tool", results: [ownResult] }, {
-    "a conversation": [user, { role: "assistant", text: "", calls: [ownCall] }],
-  }],
+  [
+    "Toolhaft's messages",
+    { role: "tool", results: [ownResult] },
+    {
+      "a conversation": [user, { role: "assistant", text: "", calls: [ownCall] }],
+    },
+  ],
 ];
 
 describe.each(FORMATS)("%s", (_format, expected, shapes) => {
@@ -130,7 +162,13 @@ test.each([
   [{ role: "assistant", content: [{ type: "tool-call", toolName: "math.add", input }] }, "not a model's reply"],
   [[{ id: "c1", name: "math.add", args: input }], "not a model's reply"],
   [[{ choices: [chatChoice] }, { choices: [chatChoice] }], "not a model's reply"],
-  [[{ ...claudeMessage, stop_reason: "tool_use" }, { ...claudeMessage, stop_reason: "tool_use" }], "several replies"],
+  [
+    [
+      { ...claudeMessage, stop_reason: "tool_use" },
+      { ...claudeMessage, stop_reason: "tool_use" },
+    ],
+    "several replies",
+  ],
   [{ name: "my-package", version: "1.0.0" }, "not a model's reply"],
   [null, "not a model's reply"],
 ])("what could be misread is refused: %#", (saved, reason) => {
@@ -154,9 +192,8 @@ test("replies that differ in a call, or in their id where calls have none, have 
 });
 
 test("any JSON gives calls or a refusal of ours", () => {
-  const key = fc.constantFrom(
-    ..."role content choices message tool_calls function name arguments id type output candidates parts calls input".split(" "),
-  );
+  const keys = "role content choices message tool_calls function name arguments id type output candidates parts calls";
+  const key = fc.constantFrom(...keys.split(" "));
   const values = [fc.constantFrom<unknown>("assistant", "model", "function_call", "tool_use", "math.add", null, 1)];
   const property = fc.property(fc.anything({ key, values, maxDepth: 4, maxKeys: 3 }), (saved) => {
     try {

@@ -12,8 +12,14 @@ test("npm start runs the sample, and prints a command that works as printed", ()
   const printed = execFileSync(process.execPath, [join(SUPPORT, "start.js")], { encoding: "utf8" });
   expect(printed).toContain("model-written");
   const command = /^ {2}(node .*)$/m.exec(printed)?.[1] as string;
-  const messages = JSON.parse(execFileSync("sh", ["-c", `${command} --json`], { cwd: ROOT, encoding: "utf8" })) as unknown[];
-  expect(messages[2]).toEqual({ role: "tool", tool_call_id: "call_3", content: "Refunded $12.00 on order 1042. Receipt R-1." });
+  const messages = JSON.parse(
+    execFileSync("sh", ["-c", `${command} --json`], { cwd: ROOT, encoding: "utf8" }),
+  ) as unknown[];
+  expect(messages[2]).toEqual({
+    role: "tool",
+    tool_call_id: "call_3",
+    content: "Refunded $12.00 on order 1042. Receipt R-1.",
+  });
 });
 
 test("a person sees each call in order, while logs, progress and causes go to standard error", async () => {
@@ -24,18 +30,24 @@ test("a person sees each call in order, while logs, progress and causes go to st
     ["misbehave", { how: "throw" }],
   );
   const { status, stdout, stderr } = await toolhaft(["run", TOOLS, "-"], { input });
-  expect(untimed(stdout).split("\n")).toEqual([
-    ...["✓ wait  ok", '  {"milliseconds":50}', "  Waited.", ""],
-    ...["✓ echo  ok", '  {"text":"a\\u001b[2Jb\\u202e"}', "  a\\u001b[2Jb\\u202e", ""],
-    ...["✗ misbehave  tool_error", '  {"how":"refuse"}', "  Not today.", ""],
-    ...["✗ misbehave  unexpected_error", '  {"how":"throw"}', '  Tool "misbehave" failed (call call_3).', ""],
-    ...["4 calls: 2 ok, 2 failed", ""],
+  expect(
+    untimed(stdout)
+      .trimEnd()
+      .split("\n\n")
+      .map((call) => call.split("\n")),
+  ).toEqual([
+    ["✓ wait  ok", '  {"milliseconds":50}', "  Waited."],
+    ["✓ echo  ok", '  {"text":"a\\u001b[2Jb\\u202e"}', "  a\\u001b[2Jb\\u202e"],
+    ["✗ misbehave  tool_error", '  {"how":"refuse"}', "  Not today."],
+    ["✗ misbehave  unexpected_error", '  {"how":"throw"}', '  Tool "misbehave" failed (call call_3).'],
+    ["4 calls: 2 ok, 2 failed"],
   ]);
-  for (const expected of ["wait: halfway", "logged a", "written", "password hunter2"]) expect(stderr).toContain(expected);
+  for (const expected of ["wait: halfway", "logged a", "written", "password hunter2"])
+    expect(stderr).toContain(expected);
   expect(status).toBe(1);
 });
 
-test("a large output arrives whole, from a file with a byte order mark and CRLF, though a timer is left open", async () => {
+test("a file with a byte order mark and CRLF runs, and its large output arrives whole despite an open timer", async () => {
   const reply = JSON.stringify(JSON.parse(chatReply(["echo", { text: "é", times: 2_000_000 }])), undefined, 2);
   const cwd = folderWith({ "reply.json": `\uFEFF${reply.replaceAll("\n", "\r\n")}` });
   const { status, stdout } = await toolhaft(["run", TOOLS, "reply.json", "--json"], { cwd });
@@ -47,7 +59,14 @@ test("neither a reader that leaves nor a tool's stray error stops the other call
   const { env, paid } = ledger();
   const child = startCommand(["run", TOOLS, "-"], { env });
   child.stdout.destroy();
-  child.stdin.end(chatReply(["misbehave", { how: "stray" }], ["wait", { milliseconds: 50 }], ["pay_twice", {}], ["pay", { amount: 5 }]));
+  child.stdin.end(
+    chatReply(
+      ["misbehave", { how: "stray" }],
+      ["wait", { milliseconds: 50 }],
+      ["pay_twice", {}],
+      ["pay", { amount: 5 }],
+    ),
+  );
   const stderr = (await child.stderr.toArray()).join("");
   expect(stderr).toContain("outside any call: left behind");
   expect(stderr).toContain("add --yes");
@@ -71,7 +90,13 @@ test("--yes approves calls and their siblings", async () => {
 test("call mints an id, and leaves out an artifact that is not JSON", async () => {
   const { status, stdout } = await toolhaft(["call", TOOLS, "misbehave", "-", "--json"], { input: '{"how":"circle"}' });
   const content = [{ type: "text", text: "Done." }];
-  expect(JSON.parse(stdout)).toEqual({ callId: expect.stringMatching(/^call_\w{24}$/), name: "misbehave", status: "ok", content, repairs: [] });
+  expect(JSON.parse(stdout)).toEqual({
+    callId: expect.stringMatching(/^call_\w{24}$/),
+    name: "misbehave",
+    status: "ok",
+    content,
+    repairs: [],
+  });
   expect(status).toBe(0);
 });
 
@@ -91,8 +116,14 @@ test("list shows signatures, specs, and what a provider is sent", async () => {
   ]);
   expect(plain.stdout).toContain("refund(orderId: string, amount: number, reason?: string)");
   expect(plain.stdout).toContain("write · may need approval · injects customer, db");
-  expect((JSON.parse(specs.stdout) as object[])[0]).toMatchObject({ name: "math.add", inputSchema: { required: ["first_number"] } });
-  expect((JSON.parse(sent.stdout) as object[])[0]).toMatchObject({ name: "math_add", input_schema: { type: "object" } });
+  expect((JSON.parse(specs.stdout) as object[])[0]).toMatchObject({
+    name: "math.add",
+    inputSchema: { required: ["first_number"] },
+  });
+  expect((JSON.parse(sent.stdout) as object[])[0]).toMatchObject({
+    name: "math_add",
+    input_schema: { type: "object" },
+  });
   expect(sent.stderr).toContain('math.add: The tool is sent as "math_add".');
 });
 
@@ -100,5 +131,9 @@ test("help and the version exit 0, and bad usage 2", async () => {
   const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")) as { version: string };
   expect(await toolhaft(["--version"])).toEqual({ status: 0, stdout: `${version}\n`, stderr: "" });
   expect(await toolhaft(["run", "--help"])).toMatchObject({ status: 0, stdout: expect.stringContaining("<REPLY>") });
-  expect(await toolhaft(["lsit"])).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining("Did you mean list?") });
+  expect(await toolhaft(["lsit"])).toMatchObject({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining("Did you mean list?"),
+  });
 });

@@ -9,7 +9,11 @@ import { requireProgram } from "../support/programs.js";
 type Listing = { approvals: Approval[]; decided: Approval[]; unknownOutcomes: UnknownOutcome[] };
 
 /** The command on one store, with one saved reply. */
-function desk(reply: string): { stored: (...words: string[]) => Promise<Ended>; list: () => Promise<Listing>; paid: () => number[] } {
+function desk(reply: string): {
+  stored: (...words: string[]) => Promise<Ended>;
+  list: () => Promise<Listing>;
+  paid: () => number[];
+} {
   const { cwd, env, paid } = ledger();
   writeFileSync(join(cwd, "reply.json"), reply);
   const stored = (...words: string[]): Promise<Ended> => toolhaft([...words, "--store", "calls.db"], { cwd, env });
@@ -17,7 +21,8 @@ function desk(reply: string): { stored: (...words: string[]) => Promise<Ended>; 
 }
 
 const RUN = ["run", TOOLS, "reply.json", "--json"];
-const contents = ({ stdout }: Ended): string[] => (JSON.parse(stdout) as { content: string }[]).map(({ content }) => content);
+const contents = ({ stdout }: Ended): string[] =>
+  (JSON.parse(stdout) as { content: string }[]).map(({ content }) => content);
 
 test("a reply pauses, is approved, and when run again finishes without repeating a write", async () => {
   const { stored, list, paid } = desk(chatReply(["pay", { amount: 5 }], ["pay", { amount: 60 }]));
@@ -27,15 +32,27 @@ test("a reply pauses, is approved, and when run again finishes without repeating
   const id = approvals[0]?.id as string;
   expect(first.stderr).toContain(`approvals approve ${TOOLS} ${id} --store calls.db`);
   expect((await stored(...RUN)).stdout).toBe(first.stdout);
-  expect((await stored("approvals", TOOLS)).stdout).toMatch(new RegExp(`Waiting for a decision[^]*"amount":60[^]*${id}`));
+  expect((await stored("approvals", TOOLS)).stdout).toMatch(
+    new RegExp(`Waiting for a decision[^]*"amount":60[^]*${id}`),
+  );
 
   expect((await stored("approvals", "approve", TOOLS, id, "--by", "supervisor", "--reason", "checked")).status).toBe(0);
-  expect(await list()).toMatchObject({ approvals: [], decided: [{ id, decision: { approved: true, by: "supervisor", reason: "checked" } }] });
-  expect(await stored("approvals", "deny", TOOLS, id)).toMatchObject({ status: 2, stderr: expect.stringContaining("already approved") });
+  expect(await list()).toMatchObject({
+    approvals: [],
+    decided: [{ id, decision: { approved: true, by: "supervisor", reason: "checked" } }],
+  });
+  expect(await stored("approvals", "deny", TOOLS, id)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("already approved"),
+  });
   expect(paid()).toEqual([5]);
 
-  for (const again of await Promise.all([stored(...RUN), stored(...RUN)])) expect(contents(again)).toEqual(["Paid 5.", "Paid 60."]);
-  expect(JSON.parse((await stored("approvals", "resume", TOOLS, id, "--json")).stdout)).toMatchObject({ status: "ok", replayed: true });
+  for (const again of await Promise.all([stored(...RUN), stored(...RUN)]))
+    expect(contents(again)).toEqual(["Paid 5.", "Paid 60."]);
+  expect(JSON.parse((await stored("approvals", "resume", TOOLS, id, "--json")).stdout)).toMatchObject({
+    status: "ok",
+    replayed: true,
+  });
   expect(paid()).toEqual([5, 60]);
   await stored(...RUN, "--key", "anew", "--yes");
   expect(paid()).toEqual([5, 60, 5, 60]);
@@ -52,7 +69,14 @@ test("a denial reaches the model with its reason, and --yes does not overturn it
 test("a resume can pause again for a sibling, and --yes decides what waits", async () => {
   const { stored, list, paid } = desk(chatReply(["pay_twice", {}]));
   await stored(...RUN);
-  const resumed = await stored("approvals", "approve", TOOLS, (await list()).approvals[0]?.id as string, "--resume", "--json");
+  const resumed = await stored(
+    "approvals",
+    "approve",
+    TOOLS,
+    (await list()).approvals[0]?.id as string,
+    "--resume",
+    "--json",
+  );
   expect(JSON.parse(resumed.stdout)).toMatchObject({ status: "pending", approval: { input: { amount: 70 } } });
   expect((await stored(...RUN, "--yes")).status).toBe(0);
   expect(paid()).toEqual([60, 70]);
@@ -77,8 +101,17 @@ test("the example's large refund resumes only for its own customer, and a wrong 
   const [tools, context] = [join(SUPPORT, "tools.ts"), join(SUPPORT, "context.ts")];
   const stored = (...words: string[]): Promise<Ended> => toolhaft([...words, "--store", "calls.db", "--json"], { cwd });
   const paused = await stored("run", tools, join(SUPPORT, "large-refund.json"), "--context", context);
-  const approve = ["approvals", "approve", tools, (JSON.parse(paused.stdout) as Listing).approvals[0]?.id as string, "--resume"];
-  expect(await stored(...approve, "--context", "other.json")).toMatchObject({ status: 2, stderr: expect.stringContaining("another actor") });
+  const approve = [
+    "approvals",
+    "approve",
+    tools,
+    (JSON.parse(paused.stdout) as Listing).approvals[0]?.id as string,
+    "--resume",
+  ];
+  expect(await stored(...approve, "--context", "other.json")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("another actor"),
+  });
   const result = JSON.parse((await stored(...approve, "--context", context)).stdout) as ToolResult;
   expect(result).toMatchObject({ status: "ok", artifact: { orderId: "1057", amount: 18900 } });
 });
@@ -92,12 +125,15 @@ test("a store that is missing or no database is named, and left alone", async ()
   expect(readFileSync(join(cwd, "notes.txt"), "utf8")).toBe("These are notes, and not a database.");
 });
 
-test("Node 20 takes better-sqlite3 from the project, or says to install it, and Node 24 reads the same file", async () => {
+test("Node 20 uses the project's better-sqlite3 or asks for it, and Node 24 reads the same file", async () => {
   const node = process.env.NODE20;
   expect(node, "NODE20 must be the path of a Node 20 binary").toBeTruthy();
   const { cwd, env, paid } = ledger();
   const words = ["call", TOOLS, "pay", '{"amount":5}', "--store", "calls.db", "--key", "once", "--json"];
-  expect(await toolhaft(words, { cwd, env, node })).toMatchObject({ status: 2, stderr: expect.stringContaining("npm install better-sqlite3") });
+  expect(await toolhaft(words, { cwd, env, node })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("npm install better-sqlite3"),
+  });
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(dirname(requireProgram.resolve("better-sqlite3/package.json")), join(cwd, "node_modules/better-sqlite3"));
   expect((await toolhaft(words, { cwd, env, node })).status).toBe(0);

@@ -17,7 +17,12 @@ test.for([
 ] as const)("the root entry runs calls on %s", ([runtime, words]) => {
   const env = { ...process.env, DENO_DIR: folderWith(), DENO_NO_UPDATE_CHECK: "1" };
   const program = join(FIXTURES, "print-runtime-calls.js");
-  const printed = execFileSync(programPath(runtime), [...words, program], { cwd: ROOT, env, encoding: "utf8", timeout: 60_000 });
+  const printed = execFileSync(programPath(runtime), [...words, program], {
+    cwd: ROOT,
+    env,
+    encoding: "utf8",
+    timeout: 60_000,
+  });
   expect(JSON.parse(printed)).toEqual(EXPECTED);
 });
 
@@ -31,7 +36,13 @@ test("the root entry runs calls on workerd, without Node's modules, across reque
     write: false,
   });
   const { Miniflare } = requireProgram("miniflare") as { Miniflare: new (options: object) => Worker };
-  const options = { cf: false, host: "127.0.0.1", modules: true, script: outputFiles[0]?.text, compatibilityDate: "2025-01-01" };
+  const options = {
+    cf: false,
+    host: "127.0.0.1",
+    modules: true,
+    script: outputFiles[0]?.text,
+    compatibilityDate: "2025-01-01",
+  };
   const worker = new Miniflare(options);
   onTestFinished(() => worker.dispose());
   const request = async (): Promise<unknown> => (await worker.dispatchFetch("http://localhost/")).json();

@@ -24,8 +24,16 @@ async function chatWith({ url }: ProviderServer, env: Record<string, string> = {
 
 test("a person sees text, calls and progress, approves a call, and the next turn remembers", async () => {
   const { env, paid } = ledger();
-  const calls = [{ name: "wait", arguments: { milliseconds: 1 } }, { name: "pay", arguments: { amount: 60 } }];
-  const server = await serve({ text: "One moment.", calls }, { text: "It is paid." }, { text: "You are welcome." }, { text: "Hello." });
+  const calls = [
+    { name: "wait", arguments: { milliseconds: 1 } },
+    { name: "pay", arguments: { amount: 60 } },
+  ];
+  const server = await serve(
+    { text: "One moment.", calls },
+    { text: "It is paid." },
+    { text: "You are welcome." },
+    { text: "Hello." },
+  );
   const person = await chatWith(server, env);
   person.type("Pay 60");
   await person.shows(/Approve\? \[y\/N\]$/);
@@ -87,7 +95,10 @@ test("a line typed ahead does not answer a question", async () => {
 
 test("control characters from the model, a tool's result and its log are shown, not obeyed", async () => {
   const erase = "\u001b[2K\rgone";
-  const server = await serve({ text: `said${erase}`, calls: [{ name: "echo", arguments: { text: `kept${erase}` } }] }, { text: "End." });
+  const server = await serve(
+    { text: `said${erase}`, calls: [{ name: "echo", arguments: { text: `kept${erase}` } }] },
+    { text: "End." },
+  );
   const person = await chatWith(server);
   person.type("Go");
   await person.shows("End.");

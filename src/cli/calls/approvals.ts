@@ -31,12 +31,24 @@ async function load(file: string, options: CallingOptions): Promise<Loaded> {
 export async function listApprovals(file: string, options: CallingOptions): Promise<void> {
   const loaded = await load(file, options);
   const { box } = loaded;
-  const [approvals, decided, unknownOutcomes] = await Promise.all([box.approvals(), unresumed(loaded), box.unknownOutcomes()]);
+  const [approvals, decided, unknownOutcomes] = await Promise.all([
+    box.approvals(),
+    unresumed(loaded),
+    box.unknownOutcomes(),
+  ]);
   if (options.json) return printJson({ approvals, decided, unknownOutcomes });
   const sections = [
     section("Waiting for a decision", approvals.map(describeApproval), approvalsLine(file, options, "approve", "ID")),
-    section("Decided, and not yet resumed", decided.map(describeApproval), approvalsLine(file, options, "resume", "ID")),
-    section("Writes that may have happened", unknownOutcomes.map(describeUnknown), approvalsLine(file, options, "settle", "ID", "--happened")),
+    section(
+      "Decided, and not yet resumed",
+      decided.map(describeApproval),
+      approvalsLine(file, options, "resume", "ID"),
+    ),
+    section(
+      "Writes that may have happened",
+      unknownOutcomes.map(describeUnknown),
+      approvalsLine(file, options, "settle", "ID", "--happened"),
+    ),
   ];
   print(sections.flat().join("\n\n") || "Nothing waits for a decision, and no outcome is unknown.");
 }
@@ -51,7 +63,9 @@ async function unresumed({ box, inside }: Loaded): Promise<Approval[]> {
 }
 
 function section(title: string, entries: readonly string[], command: string): string[] {
-  return entries.length === 0 ? [] : [paint("bold", title), ...entries.map((entry) => indent(entry)), indent(paint("cyan", command))];
+  return entries.length === 0
+    ? []
+    : [paint("bold", title), ...entries.map((entry) => indent(entry)), indent(paint("cyan", command))];
 }
 
 function describeApproval(approval: Approval): string {
@@ -59,7 +73,10 @@ function describeApproval(approval: Approval): string {
   const state = decision
     ? `${decision.approved ? "approved" : "denied"} ${timeOf(decision.at)}${decision.by ? ` by ${decision.by}` : ""}`
     : `${hasExpired(approval) ? "expired" : "expires"} ${timeOf(expiresAt)}`;
-  return describe(approval, `${runId ? `in run ${runId}, ` : ""}${state}${decision?.reason ? `: ${decision.reason}` : ""}`);
+  return describe(
+    approval,
+    `${runId ? `in run ${runId}, ` : ""}${state}${decision?.reason ? `: ${decision.reason}` : ""}`,
+  );
 }
 
 function describeUnknown(outcome: UnknownOutcome): string {
@@ -90,7 +107,12 @@ export async function showApproval(file: string, id: string, options: CallingOpt
   printApproval(await requireApproval(await load(file, options), id), options);
 }
 
-export async function decideApproval(file: string, id: string, approved: boolean, options: DecideOptions): Promise<void> {
+export async function decideApproval(
+  file: string,
+  id: string,
+  approved: boolean,
+  options: DecideOptions,
+): Promise<void> {
   const loaded = await load(file, options);
   const approval = await requireApproval(loaded, id);
   const { by = currentUser(), reason } = options;
@@ -99,7 +121,9 @@ export async function decideApproval(file: string, id: string, approved: boolean
   if (options.resume) return resume(file, loaded, id, options);
   printApproval(await requireApproval(loaded, id), options);
   if (approved && !approval.runId && !options.json) {
-    advice("It has not run yet. Run its reply again, or resume it with its caller's --context:", [approvalsLine(file, options, "resume", id)]);
+    advice("It has not run yet. Run its reply again, or resume it with its caller's --context:", [
+      approvalsLine(file, options, "resume", id),
+    ]);
   }
 }
 
@@ -111,7 +135,8 @@ export async function resumeApproval(file: string, id: string, options: CallingO
 
 /** Checked before a decision too, which is made only once. */
 function checkResumable({ inside, context }: Loaded, { id, name, actor, runId }: Approval): void {
-  if (runId) throw new UsageError(`Approval ${id} belongs to run "${runId}". Decide it here, and resume the run in its agent.`);
+  if (runId)
+    throw new UsageError(`Approval ${id} belongs to run "${runId}". Decide it here, and resume the run in its agent.`);
   const entry = inside.entries.get(name);
   if (entry && actorFor(inside, layersOf(inside, entry), context, "A resume") !== actor) {
     throw new UsageError(`Approval ${id} belongs to another actor, "${actor}". Pass that caller's --context.`);
@@ -134,5 +159,8 @@ export async function settleOutcome(file: string, id: string, options: SettleOpt
   }
   await box.settle(id, { happened, value, by, reason });
   if (options.json) printJson({ id, happened, by, reason });
-  else print(happened ? "Recorded as done. A repeat will not run it again." : "Recorded as not done. A repeat will run it.");
+  else
+    print(
+      happened ? "Recorded as done. A repeat will not run it again." : "Recorded as not done. A repeat will run it.",
+    );
 }

@@ -25,7 +25,10 @@ export const approveAll: Approver = () => ({ approved: true, by: currentUser(), 
 
 /** Ends a call as `approval_required`. A pause would be kept only in memory, where nobody could ever resume it. */
 export const nobodyToAsk: Approver = ({ name }) => {
-  throw new CallError("approval_required", `The call to "${name}" needs approval and nobody can be asked, so it did not run.`);
+  throw new CallError(
+    "approval_required",
+    `The call to "${name}" needs approval and nobody can be asked, so it did not run.`,
+  );
 };
 
 /** Puts each request to a person, one at a time. */

@@ -31,7 +31,8 @@ export function headline(result: ToolResult, duration: number): string {
   const [colour, mark] = MARKS[result.status];
   const time = duration < 1000 ? `${Math.max(1, Math.round(duration))} ms` : `${(duration / 1000).toFixed(1)} s`;
   const details = paint("dim", result.replayed ? `replayed  ${time}` : time);
-  return `${paint(colour, mark)} ${paint("bold", printableLine(result.name))}  ${paint(colour, statusOf(result))}  ${details}`;
+  const name = paint("bold", printableLine(result.name));
+  return `${paint(colour, mark)} ${name}  ${paint(colour, statusOf(result))}  ${details}`;
 }
 
 /** What the model would read. */

@@ -25,7 +25,9 @@ export class Session {
   ) {
     const { yes, pause, key, json } = options;
     if (!this.isKept && (pause || key !== undefined)) {
-      throw new UsageError(`${pause ? "--pause" : "--key"} needs a store that outlives this command. Add --store FILE.`);
+      throw new UsageError(
+        `${pause ? "--pause" : "--key"} needs a store that outlives this command. Add --store FILE.`,
+      );
     }
     const { signal } = this.#cancel;
     const ask = yes || pause ? undefined : askAtTerminal(signal);
@@ -97,7 +99,12 @@ function ownName(): string[] {
 }
 
 /** A `toolhaft approvals` command on the same files. */
-export function approvalsLine(file: string, { store, context }: CallingOptions, action?: string, ...rest: string[]): string {
+export function approvalsLine(
+  file: string,
+  { store, context }: CallingOptions,
+  action?: string,
+  ...rest: string[]
+): string {
   const runs = action === "resume" || rest.includes("--resume");
   return commandLine([
     ...ownName(),

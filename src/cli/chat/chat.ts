@@ -39,7 +39,13 @@ export async function chat(file: string, options: ChatOptions): Promise<void> {
     const messages: Message[] = [...before.messages, { role: "user", content: [{ type: "text", text }] }];
     keyboard.onInterrupt = () => cancel.abort(new Error("The turn was cancelled."));
     const approver = options.yes ? approveAll : ask;
-    const run = await assistant.run(messages, { context, signal, approver, state: before.state, onEvent: transcript.hear });
+    const run = await assistant.run(messages, {
+      context,
+      signal,
+      approver,
+      state: before.state,
+      onEvent: transcript.hear,
+    });
     keyboard.onInterrupt = undefined;
     transcript.end(run);
     if (isTerminal) note();

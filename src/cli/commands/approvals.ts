@@ -1,6 +1,14 @@
 import { type Command, Option } from "commander";
 import type { DecideOptions, SettleOptions } from "../calls/approvals.js";
-import { type CallingOptions, contextOption, jsonOption, pauseOption, storeOption, toolsArgument, yesOption } from "../options.js";
+import {
+  type CallingOptions,
+  contextOption,
+  jsonOption,
+  pauseOption,
+  storeOption,
+  toolsArgument,
+  yesOption,
+} from "../options.js";
 
 const load = (): Promise<typeof import("../calls/approvals.js")> => import("../calls/approvals.js");
 
@@ -39,11 +47,15 @@ export function approvalsCommand(program: Command): void {
   onApproval("resume", "finish a paused call, with its caller's context", "the result")
     .addOption(yesOption())
     .addOption(pauseOption())
-    .action(async (file: string, id: string, options: CallingOptions) => (await load()).resumeApproval(file, id, options));
+    .action(async (file: string, id: string, options: CallingOptions) =>
+      (await load()).resumeApproval(file, id, options),
+    );
   signed(action("settle", "record what became of a write", "the settlement"))
     .argument("<ID>", "the unknown outcome's id")
     .option("--happened", "it took effect: repeats are replayed")
     .addOption(new Option("--did-not-happen", "it did not: a repeat runs it").conflicts(["happened", "value"]))
     .option("--value <TEXT>", "with --happened: what the model is told")
-    .action(async (file: string, id: string, options: SettleOptions) => (await load()).settleOutcome(file, id, options));
+    .action(async (file: string, id: string, options: SettleOptions) =>
+      (await load()).settleOutcome(file, id, options),
+    );
 }

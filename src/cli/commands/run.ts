@@ -1,6 +1,14 @@
 import type { Command } from "commander";
 import type { RunOptions } from "../calls/run-reply.js";
-import { contextOption, jsonOption, pauseOption, storeOption, strictOption, toolsArgument, yesOption } from "../options.js";
+import {
+  contextOption,
+  jsonOption,
+  pauseOption,
+  storeOption,
+  strictOption,
+  toolsArgument,
+  yesOption,
+} from "../options.js";
 
 const FOOTER = `
 REPLY is JSON from OpenAI Chat, OpenAI Responses, Anthropic or Gemini: the whole

@@ -34,7 +34,9 @@ function read(saved: unknown, loaded: Loaded, strict: boolean): Omit<Reply, "key
   const found = recognise(saved);
   if (found.format === "calls" || found.format === "message") {
     return {
-      calls: found.reply.map((call, index) => ({ arguments: {}, ...call, id: call.id ?? standInId(index) }) as ToolCall),
+      calls: found.reply.map(
+        (call, index) => ({ arguments: {}, ...call, id: call.id ?? standInId(index) }) as ToolCall,
+      ),
       answer: (results) =>
         found.format === "calls" || results.length === 0
           ? results.map(resultAsJson)

@@ -38,7 +38,8 @@ function fromList(items: unknown[]): Recognised {
   if (!items.every(isRecord)) throw new Unrecognised(NO_REPLY);
   if (items.some(({ type }) => type === "function_call" || type === "function_call_output" || type === "reasoning")) {
     // On this API one turn is several items.
-    const isInput = ({ type, role = "assistant" }: Fields): boolean => role !== "assistant" || /_output$/.test(String(type));
+    const isInput = ({ type, role = "assistant" }: Fields): boolean =>
+      role !== "assistant" || String(type).endsWith("_output");
     const turn = items.slice(items.findLastIndex(isInput) + 1);
     if (turn.length === 0) throw notTheModels();
     return { format: "openai-responses", reply: turn };
@@ -49,7 +50,9 @@ function fromList(items: unknown[]): Recognised {
   const found = recognise(items.at(-1));
   const hasCalls = [tool_calls, calls].flat().some(Boolean) || [content, parts].flat().some(isCall);
   if (hasCalls && (role === "assistant" || role === "model")) {
-    throw new Unrecognised("it ends in several replies, of which an earlier one has calls with no results. Give one at a time.");
+    throw new Unrecognised(
+      "it ends in several replies, of which an earlier one has calls with no results. Give one at a time.",
+    );
   }
   return found;
 }
@@ -58,9 +61,11 @@ function fromMessage(message: Fields): Recognised {
   const { role = "assistant", content, calls, tool_calls } = message;
   if (role !== "assistant") throw notTheModels();
   if (Array.isArray(calls)) return { format: "message", reply: ownCalls(calls) };
-  if (!Array.isArray(content) || (Array.isArray(tool_calls) && tool_calls.length > 0)) return fromChat(message, message);
+  if (!Array.isArray(content) || (Array.isArray(tool_calls) && tool_calls.length > 0))
+    return fromChat(message, message);
   // Other libraries spell a call in ways that a wire would pass over as if it were text.
-  if (content.some((block) => isRecord(block) && /^tool.?call$/i.test(String(block.type)))) throw new Unrecognised(NO_REPLY);
+  if (content.some((block) => isRecord(block) && /^tool.?call$/i.test(String(block.type))))
+    throw new Unrecognised(NO_REPLY);
   return { format: "anthropic", reply: message };
 }
 
@@ -69,7 +74,9 @@ function fromChat(reply: Fields, message: unknown): Recognised {
   const isChatCall = (call: unknown): boolean =>
     isRecord(call) && (call.type === "custom" || ((call.type || "function") === "function" && isRecord(call.function)));
   if (toolCalls || (function_call && !tool_calls) || (Array.isArray(tool_calls) && !tool_calls.every(isChatCall))) {
-    throw new Unrecognised(`its calls are not in the form "tool_calls": [{ id, type, function: { name, arguments } }].`);
+    throw new Unrecognised(
+      `its calls are not in the form "tool_calls": [{ id, type, function: { name, arguments } }].`,
+    );
   }
   return { format: "openai", reply };
 }
@@ -101,7 +108,10 @@ function ownCalls(calls: unknown[]): Fields[] {
 
 function isGemini(saved: Fields): boolean {
   if ("parts" in saved && (saved.role ?? "model") !== "model") throw notTheModels();
-  return ["candidates", "promptFeedback", "parts"].some((key) => key in saved) || (isRecord(saved.content) && "parts" in saved.content);
+  return (
+    ["candidates", "promptFeedback", "parts"].some((key) => key in saved) ||
+    (isRecord(saved.content) && "parts" in saved.content)
+  );
 }
 
 /** Google's Python client saves `function_call` for `functionCall`. The model's own arguments stay as they are. */
