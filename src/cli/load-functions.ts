@@ -1,7 +1,6 @@
 import { realpathSync } from "node:fs";
 import { runInThisContext } from "node:vm";
 import { planExports } from "../compiler/compile.js";
-import { compiledOf } from "../pipeline/compiled-tool.js";
 import type { AnyFunction } from "../tool/from-function.js";
 import { tool } from "../tool/tool.js";
 import type { Member } from "../toolbox/types.js";
@@ -10,15 +9,17 @@ import { readText } from "./read-file.js";
 
 type Mark = (index: number, target: unknown, member?: string) => unknown;
 
-/** The tools of a module's `@tool` functions, less those that it exports as tools already. */
+/** The tools of a module's `@tool` functions. */
 export async function loadFunctions(file: string, exports: Exports): Promise<Member[]> {
   const { functions, marker } = planExports(realpathSync(file), await readText(file));
   const mark = runInThisContext(marker) as Mark;
-  const exportedNames = new Set(Object.values(exports).flat().map((value) => compiledOf(value)?.spec.name));
-  const tools = functions.map(({ exportName, member }, index) => {
+  return functions.map(({ exportName, member }, index) => {
     const exported = exports[exportName];
     mark(index, exported, member);
-    return tool(member === undefined ? (exported as AnyFunction) : (Reflect.get(exported as object, member) as AnyFunction).bind(exported));
+    return tool(
+      member === undefined
+        ? (exported as AnyFunction)
+        : (Reflect.get(exported as object, member) as AnyFunction).bind(exported),
+    );
   });
-  return tools.filter(({ name }) => !exportedNames.has(name));
 }

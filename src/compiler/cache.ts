@@ -14,7 +14,12 @@ type Entry<Value> = { key: string; value: Value; fingerprints: Record<string, st
 let compilerVersion: string | undefined;
 
 /** Keeps one entry on disk for each kind of work on each file. */
-export function cached<Value>(kind: string, file: string, source: string, compute: () => Computed<Value>): Computed<Value> {
+export function cached<Value>(
+  kind: string,
+  file: string,
+  source: string,
+  compute: () => Computed<Value>,
+): Computed<Value> {
   const path = join(cacheFolder(file), `${hashOf(`${kind}:${file}`)}.json`);
   const key = hashOf(`${(compilerVersion ??= versionOfCompiler())}:${source}`);
   const entry = readEntry<Value>(path, key);
@@ -24,7 +29,8 @@ export function cached<Value>(kind: string, file: string, source: string, comput
   const { value, dependencies } = compute();
   const fingerprints = Object.fromEntries(dependencies.map((dependency) => [dependency, fingerprint(dependency)]));
   // A file saved during the work may have been read before the change.
-  const isSettled = (dependency: string): boolean => (statSync(dependency, { throwIfNoEntry: false })?.ctimeMs ?? 0) < started + 1;
+  const isSettled = (dependency: string): boolean =>
+    (statSync(dependency, { throwIfNoEntry: false })?.ctimeMs ?? 0) < started + 1;
   if (dependencies.every(isSettled)) writeEntry(path, { key, value, fingerprints });
   return { value, dependencies };
 }
@@ -46,7 +52,8 @@ function cacheFolder(file: string): string {
 function readEntry<Value>(path: string, key: string): Entry<Value> | undefined {
   try {
     const entry = JSON.parse(readFileSync(path, "utf8")) as Entry<Value>;
-    const isFresh = entry.key === key && Object.entries(entry.fingerprints).every(([file, hash]) => fingerprint(file) === hash);
+    const isFresh =
+      entry.key === key && Object.entries(entry.fingerprints).every(([file, hash]) => fingerprint(file) === hash);
     return isFresh ? entry : undefined;
   } catch {
     // A missing or damaged entry is a miss.

@@ -14,7 +14,9 @@ const TOOL_OF_MEMBER = /\btool\s*(<[^()]*>)?\(\s*(new\s|[\w$]+\s*[.([!])/;
 const loadCompiler = (): typeof import("./operations.js") => createRequire(import.meta.url)("./operations.js");
 
 export function isUserSource(file: string): boolean {
-  return /\.[cm]?[jt]sx?$/.test(file) && !/[\\/]node_modules[\\/]/.test(file) && !resolve(file).startsWith(PACKAGE_FOLDER);
+  return (
+    /\.[cm]?[jt]sx?$/.test(file) && !/[\\/]node_modules[\\/]/.test(file) && !resolve(file).startsWith(PACKAGE_FOLDER)
+  );
 }
 
 /** The source with its `@tool` functions marked, or undefined if it needs no change. Throws for faults in them. */

@@ -1,10 +1,11 @@
+import { DATE_TIME_PATTERN } from "./schema/formats.js";
 import { IS_DATE, type Schema } from "./schema/walk.js";
 
 /**
  * Written into the files that have a `Date` to convert, so that no other program carries it.
  * It is TypeScript that checks under the strictest options.
  */
-export const DATE_HELPER = String.raw`type DatePlan = {
+export const DATE_HELPER = `type DatePlan = {
   type?: string;
   enum?: unknown[];
   pattern?: string;
@@ -20,9 +21,12 @@ export const DATE_HELPER = String.raw`type DatePlan = {
 
 /** Copies validated JSON with a Date wherever the plan has one. In a union, the first branch that fits decides. */
 function withDates<Input>(json: unknown, root: DatePlan): Input {
+  const dateTime = /${DATE_TIME_PATTERN}/;
   const misfit = Symbol();
+  const excludes = (plan: DatePlan | false | undefined, value: unknown): boolean =>
+    plan === false || plan?.enum?.indexOf(value) === -1;
   function convert(value: unknown, plan: DatePlan | false = {}): unknown {
-    if (!plan || plan.enum?.indexOf(value) === -1) return misfit;
+    if (!plan || excludes(plan, value)) return misfit;
     if (plan.$ref) return convert(value, root.$defs?.[plan.$ref]);
     for (const branch of plan.anyOf ?? []) {
       const converted = convert(value, branch);
@@ -30,29 +34,27 @@ function withDates<Input>(json: unknown, root: DatePlan): Input {
     }
     if (plan.anyOf) return misfit;
     if (!plan.type) return value;
-    if (plan.type === "date") {
-      if (typeof value !== "string" || !/^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/i.test(value)) return misfit;
-      // A Date has no leap seconds, so one becomes the second after it.
-      const time = Date.parse(value.replace(":60", ":59")) + (/:60/.test(value) ? 1000 : 0);
-      return isNaN(time) ? misfit : new Date(time);
-    }
+    if (plan.type === "date") return typeof value === "string" && dateTime.test(value) ? new Date(value) : misfit;
     if (plan.type !== (value === null ? "null" : Array.isArray(value) ? "array" : typeof value)) return misfit;
     if (plan.pattern && !new RegExp(plan.pattern, "u").test(String(value))) return misfit;
     if (typeof value !== "object" || value === null) return value;
     const { properties = {}, prefixItems = [], required = [] } = plan;
     const has = (owner: object, key: string): boolean => Object.prototype.hasOwnProperty.call(owner, key);
-    const planOf = (key: string) =>
-      Array.isArray(value) ? (prefixItems[Number(key)] ?? plan.items ?? plan.others) : has(properties, key) ? properties[key] : plan.others;
+    const planOf = (key: string) => {
+      if (Array.isArray(value)) return prefixItems[Number(key)] ?? plan.items ?? plan.others;
+      return has(properties, key) ? properties[key] : plan.others;
+    };
     const members: [string, unknown][] = Object.entries(value);
     // The cheap tests come first, so that a wrong branch is left before its children are walked.
     if (!required.every((key) => has(value, key))) return misfit;
-    if (members.some(([key, member]) => planOf(key) === false || (planOf(key) || {}).enum?.indexOf(member) === -1)) return misfit;
-    for (const member of members) if ((member[1] = convert(member[1], planOf(member[0]))) === misfit) return misfit;
+    if (members.some(([key, member]) => excludes(planOf(key), member))) return misfit;
+    for (const member of members) {
+      member[1] = convert(member[1], planOf(member[0]));
+      if (member[1] === misfit) return misfit;
+    }
     return Array.isArray(value) ? members.map((member) => member[1]) : Object.fromEntries(members);
   }
-  const input = convert(json, root);
-  if (input === misfit) throw new TypeError("The input holds a date that cannot be read.");
-  return input as Input;
+  return convert(json, root) as Input;
 }
 `;
 
@@ -65,7 +67,11 @@ export function datePlan(root: Schema): Plan | undefined {
 }
 
 function holds(value: unknown, test: (schema: object) => boolean): boolean {
-  return typeof value === "object" && value !== null && (test(value) || Object.values(value).some((child) => holds(child, test)));
+  return (
+    typeof value === "object" &&
+    value !== null &&
+    (test(value) || Object.values(value).some((child) => holds(child, test)))
+  );
 }
 
 function planOf(schema: Schema, isInUnion: boolean): Plan | undefined {

@@ -13,7 +13,9 @@ export const resolve: ResolveHook = async (specifier, context, nextResolve) => {
     const { parentURL } = context;
     if (!parentURL?.startsWith("file:") || !isUserSource(fileURLToPath(parentURL))) throw error;
     const { createJiti } = await import("jiti");
-    const url = createJiti(fileURLToPath(parentURL), { tsconfigPaths: true, fsCache: false }).esmResolve(specifier, { try: true });
+    const url = createJiti(fileURLToPath(parentURL), { tsconfigPaths: true, fsCache: false }).esmResolve(specifier, {
+      try: true,
+    });
     if (!url) throw error;
     return { url, shortCircuit: true };
   }

@@ -13,17 +13,24 @@ export const BIND = "__toolhaftBind";
  * A mark goes on a prototype of the function's own, since that is what `bind` hands on to its copy.
  */
 export function markingCode(file: string, derivations: readonly Derivation[]): string {
-  const findings = derivations.map(({ site, derived, schema }) => ({ derived, usesThis: usesThis(site), dates: datePlan(schema) }));
-  const dateHelper = findings.some(({ dates }) => dates) ? transpile(`${file}.ts`, DATE_HELPER).value.code.replace("export {};", "") : "";
+  const findings = derivations.map(({ site, derived, schema }) => ({
+    derived,
+    usesThis: usesThis(site),
+    dates: datePlan(schema),
+  }));
+  const dateHelper = findings.some(({ dates }) => dates)
+    ? transpile(`${file}.ts`, DATE_HELPER).value.code.replace("export {};", "")
+    : "";
   const key = `Symbol.for(${JSON.stringify(DERIVED_KEY)})`;
   return `
 ;function ${MARK}(index, target, member, name) {
   const original = member === undefined ? target : target[member];
-  const findings = JSON.parse([${findings.map((finding) => JSON.stringify(JSON.stringify(finding))).join(", ")}][index]);
+  const findings = JSON.parse(${JSON.stringify(findings.map((finding) => JSON.stringify(finding)))}[index]);
 ${dateHelper}
   if (findings.dates) findings.withDates = (json) => withDates(json, findings.dates);
   if (name && !original.name) Object.defineProperty(original, "name", { value: name });
-  Object.setPrototypeOf(original, Object.create(Object.getPrototypeOf(original), { [${key}]: { value: { ...findings, original } } }));
+  const mark = { [${key}]: { value: { ...findings, original } } };
+  Object.setPrototypeOf(original, Object.create(Object.getPrototypeOf(original), mark));
   return target;
 }
 function ${BIND}(owner, member) {

@@ -6,7 +6,7 @@ import { isStatic } from "./modifiers.js";
 import { type Problem, throwIfAny } from "./problems.js";
 import { withProgram } from "./session.js";
 import { deriveFunctions } from "./signature/derive-function.js";
-import { findFunctions, type Site } from "./signature/find-functions.js";
+import { findFunctions, type Site, toolArguments } from "./signature/find-functions.js";
 
 /** Puts `text` in place of the source from `start` to `end`, or inserts it if there is no `end`. */
 export type Edit = { start: number; end?: number; text: string };
@@ -29,14 +29,18 @@ function markingEdits({ name, declaration, implementation }: Site, index: number
   ];
   if (ast.isFunctionDeclaration(declaration)) {
     // A declaration is hoisted, so its mark must be too.
-    const mark = { start: firstStatementBeside(declaration).getStart(), text: `;${MARK}(${index}, ${name || `${MARK}Default`});` };
+    const mark = {
+      start: firstStatementBeside(declaration).getStart(),
+      text: `;${MARK}(${index}, ${name || `${MARK}Default`});`,
+    };
     const beforeParameters = (declaration.typeParameters ?? declaration.parameters).pos - 1;
     return name ? [mark] : [mark, { start: beforeParameters, text: ` ${MARK}Default` }];
   }
   if (!ast.isMethodDeclaration(declaration)) return wrap(implementation, `undefined, ${quoted}`);
   const owner = declaration.parent;
   if (ast.isObjectLiteralExpression(owner)) return wrap(owner, quoted);
-  const mark = (type: string): string => `${MARK}(${index}, ${type}${isStatic(declaration) ? "" : ".prototype"}, ${quoted});`;
+  const mark = (type: string): string =>
+    `${MARK}(${index}, ${type}${isStatic(declaration) ? "" : ".prototype"}, ${quoted});`;
   // After the class where possible, since experimental decorators replace methods only then.
   if (ast.isClassDeclaration(owner) && owner.name) return [{ start: owner.end, text: `;${mark(owner.name.text)}` }];
   return [{ start: owner.end - 1, text: `;static { ${mark("this")} }` }];
@@ -44,29 +48,29 @@ function markingEdits({ name, declaration, implementation }: Site, index: number
 
 function firstStatementBeside(declaration: ast.Node): ast.Node {
   const statements: readonly ast.Node[] = (declaration.parent as ast.Block).statements;
-  return statements.find((node) => !(ast.isExpressionStatement(node) && ast.isStringLiteral(node.expression))) ?? declaration;
+  return (
+    statements.find((node) => !(ast.isExpressionStatement(node) && ast.isStringLiteral(node.expression))) ?? declaration
+  );
 }
 
 /** Makes `tool(service.search)` keep `service` as `this`. Any value that is not a compiled function passes as it is. */
 function bindingEdits(source: ast.SourceFile): Edit[] {
-  const calls = [...source.text.matchAll(/\btool\b\s*[(<]/g)].map(({ index }) => index);
-  const edits: Edit[] = [];
-  const visit = (node: ast.Node): void => {
-    if (!calls.some((at) => at >= node.pos && at < node.end)) return;
-    const argument = ast.isCallExpression(node) && /(^|\.)tool$/.test(node.expression.getText()) ? node.arguments[0] : undefined;
-    if (argument && ast.isPropertyAccessExpression(argument) && isPlainRead(argument)) {
-      const lineBreaks = source.text.slice(argument.expression.end, argument.end).replace(/[^\n]/g, "");
-      edits.push(
-        { start: argument.getStart(), text: `${BIND}(` },
-        { start: argument.expression.end, end: argument.end, text: `,${lineBreaks} ${JSON.stringify(argument.name.text)})` },
-      );
-    }
-    node.forEachChild(visit);
-  };
-  visit(source);
-  return edits;
+  return toolArguments(source).flatMap((argument): Edit[] => {
+    if (!ast.isPropertyAccessExpression(argument) || !isPlainRead(argument)) return [];
+    const lineBreaks = source.text.slice(argument.expression.end, argument.end).replace(/[^\n]/g, "");
+    return [
+      { start: argument.getStart(), text: `${BIND}(` },
+      {
+        start: argument.expression.end,
+        end: argument.end,
+        text: `,${lineBreaks} ${JSON.stringify(argument.name.text)})`,
+      },
+    ];
+  });
 }
 
 function isPlainRead({ name, expression, flags }: ast.PropertyAccessExpression): boolean {
-  return ast.isIdentifier(name) && expression.kind !== ast.SyntaxKind.SuperKeyword && !(flags & ast.NodeFlags.OptionalChain);
+  return (
+    ast.isIdentifier(name) && expression.kind !== ast.SyntaxKind.SuperKeyword && !(flags & ast.NodeFlags.OptionalChain)
+  );
 }

@@ -3,7 +3,7 @@ import { MARK, markingCode } from "./marking-code.js";
 import { type Problem, problemAt, throwIfAny } from "./problems.js";
 import { withProgram } from "./session.js";
 import { deriveFunctions } from "./signature/derive-function.js";
-import { exportedFunctions } from "./signature/exported-functions.js";
+import { exportedFunctions, namesPassedToTool } from "./signature/exported-functions.js";
 
 export type ExportPlan = {
   functions: { exportName: string; member?: string }[];
@@ -14,12 +14,20 @@ export type ExportPlan = {
 export function planExports(file: string, text: string): Computed<ExportPlan> {
   return withProgram(file, text, (opened) => {
     const problems: Problem[] = [];
-    const reaches = exportedFunctions(opened, problems);
+    // A function that the file makes a tool of itself must not be offered again without that tool's options.
+    const usedInPlace = namesPassedToTool(opened.source);
+    const reaches = exportedFunctions(opened, problems).filter(({ site }) => !usedInPlace.has(site.name));
     for (const { site, exportName } of reaches.filter(({ needsInstance }) => needsInstance)) {
       const fix = `Export one, as in "export const service = new ${exportName}()".`;
-      problems.push(problemAt(site.declaration, `Method "${site.name}" has @tool, but there is no instance to call it on. ${fix}`));
+      problems.push(
+        problemAt(site.declaration, `Method "${site.name}" has @tool, but there is no instance to call it on. ${fix}`),
+      );
     }
-    const derivations = deriveFunctions(opened.program, reaches.map(({ site }) => site), problems);
+    const derivations = deriveFunctions(
+      opened.program,
+      reaches.map(({ site }) => site),
+      problems,
+    );
     throwIfAny(problems);
     return {
       functions: reaches.map(({ exportName, member }) => ({ exportName, member })),

@@ -2,7 +2,15 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, extname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { type API, type CompilerOptions, JsxEmit, ModuleKind, ModuleResolutionKind, type RawCompilerOptions, ScriptTarget } from "typescript/sync";
+import {
+  type API,
+  type CompilerOptions,
+  JsxEmit,
+  ModuleKind,
+  ModuleResolutionKind,
+  type RawCompilerOptions,
+  ScriptTarget,
+} from "typescript/sync";
 import { SetupError } from "../protocol/errors.js";
 import { fingerprint, placesAbove } from "./fingerprint.js";
 
@@ -29,7 +37,11 @@ export function projectOf(api: API, file: string): Project {
   // A solution file, as in Vite's templates, only points at the real ones.
   const candidates = [root, ...root.references.filter((path) => existsSync(path)).map((path) => readConfig(api, path))];
   const { options, fileNames } = candidates.find((config) => config.fileNames.includes(file)) ?? root;
-  return { options, fileNames, configFiles: [...places.slice(0, nearest), ...candidates.flatMap((config) => config.configFiles)] };
+  return {
+    options,
+    fileNames,
+    configFiles: [...places.slice(0, nearest), ...candidates.flatMap((config) => config.configFiles)],
+  };
 }
 
 function readConfig(api: API, path: string): Config {
@@ -41,7 +53,9 @@ function readConfig(api: API, path: string): Config {
   const stamp = configFiles.map(fingerprint).join();
   // Its errors are not ours to raise: most are options that TypeScript 5 has and 7 has dropped.
   const { options, fileNames, projectReferences = [] } = api.parseConfigFile(path);
-  const references = projectReferences.map(({ path: to }) => (extname(to) === ".json" ? to : join(to, "tsconfig.json")));
+  const references = projectReferences.map(({ path: to }) =>
+    extname(to) === ".json" ? to : join(to, "tsconfig.json"),
+  );
   const config = { options, fileNames: fileNames.map((name) => resolve(name)), configFiles, references, stamp };
   byPath.set(path, config);
   return config;
@@ -76,19 +90,31 @@ export function ambientFiles({ fileNames }: Project): string[] {
   });
 }
 
-/** Takes from the user's options only what says where types are. The rest is fixed, so that a schema is the same everywhere. */
+/**
+ * Takes from the user's options only what says where types are. The rest is fixed, so that a schema is the
+ * same everywhere.
+ */
 export function checkerOptions({ options }: Project, file: string): RawCompilerOptions {
   const { baseUrl, rootDirs, typeRoots, moduleSuffixes, lib, types = ["*"], customConditions = [] } = options;
   const base = baseUrl ?? options.pathsBasePath ?? dirname(file);
-  const paths = Object.entries(options.paths ?? {}).map(([alias, targets]) => [alias, targets.map((to) => resolve(base, to))]);
+  const paths = Object.entries(options.paths ?? {}).map(([alias, targets]) => [
+    alias,
+    targets.map((to) => resolve(base, to)),
+  ]);
   return {
-    ...{ rootDirs, typeRoots, moduleSuffixes, lib, types },
+    rootDirs,
+    typeRoots,
+    moduleSuffixes,
+    lib,
+    types,
     customConditions: ["node", ...customConditions],
     paths: {
       // TypeScript 7 has no baseUrl, and this means the same.
       ...(baseUrl && { "*": [join(baseUrl, "*")] }),
       // The command may be installed elsewhere than the file that it reads.
-      ...(!tryResolve("toolhaft/package.json", file) && { toolhaft: [fileURLToPath(new URL("../index.d.ts", import.meta.url))] }),
+      ...(!tryResolve("toolhaft/package.json", file) && {
+        toolhaft: [fileURLToPath(new URL("../index.d.ts", import.meta.url))],
+      }),
       ...Object.fromEntries(paths),
     },
     strict: true,
@@ -105,12 +131,24 @@ export function checkerOptions({ options }: Project, file: string): RawCompilerO
 
 /** JavaScript that Node 20 runs. */
 export function emitOptions({ options }: Project, file: string): RawCompilerOptions {
-  const { experimentalDecorators, emitDecoratorMetadata, verbatimModuleSyntax, jsxFactory, jsxFragmentFactory, jsxImportSource } = options;
+  const {
+    experimentalDecorators,
+    emitDecoratorMetadata,
+    verbatimModuleSyntax,
+    jsxFactory,
+    jsxFragmentFactory,
+    jsxImportSource,
+  } = options;
   const isCommonJs = file.endsWith(".cts");
   return {
-    ...{ experimentalDecorators, emitDecoratorMetadata, jsxFactory, jsxFragmentFactory, jsxImportSource },
+    experimentalDecorators,
+    emitDecoratorMetadata,
+    jsxFactory,
+    jsxFragmentFactory,
+    jsxImportSource,
     verbatimModuleSyntax: verbatimModuleSyntax && !isCommonJs,
-    useDefineForClassFields: options.useDefineForClassFields ?? (options.target ?? ScriptTarget.ESNext) >= ScriptTarget.ES2022,
+    useDefineForClassFields:
+      options.useDefineForClassFields ?? (options.target ?? ScriptTarget.ESNext) >= ScriptTarget.ES2022,
     jsx: options.jsx === JsxEmit.React ? JsxEmit.React : JsxEmit.ReactJSX,
     target: ScriptTarget.ES2022,
     module: isCommonJs ? ModuleKind.CommonJS : ModuleKind.ESNext,

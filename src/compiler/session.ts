@@ -39,8 +39,12 @@ export function withProgram<Value>(file: string, text: string, work: (opened: Op
     const [program] = snapshot.operation.createdPrograms;
     throwIfBroken(file, program.getSyntacticDiagnostics(file));
     const value = work({ program, source: program.getSourceFile(file) as SourceFile, project });
-    const isBuiltIn = (name: string): boolean => BUILT_IN_LIBRARY.test(basename(name)) && name.includes("/@typescript/");
-    const sources = program.getSourceFileNames().filter((name) => !isBuiltIn(name)).map((name) => resolve(name));
+    const isBuiltIn = (name: string): boolean =>
+      BUILT_IN_LIBRARY.test(basename(name)) && name.includes("/@typescript/");
+    const sources = program
+      .getSourceFileNames()
+      .filter((name) => !isBuiltIn(name))
+      .map((name) => resolve(name));
     // These decide which file an import means.
     const manifests = ["package.json", "pnpm-lock.yaml"].flatMap((name) => placesAbove(file, name));
     return { value, dependencies: [...sources.filter((name) => name !== file), ...project.configFiles, ...manifests] };
@@ -51,7 +55,11 @@ export function withProgram<Value>(file: string, text: string, work: (opened: Op
 }
 
 /** TypeScript to JavaScript, one file at a time. */
-export function transpile(file: string, text: string, extra: RawCompilerOptions = {}): Computed<{ code: string; map?: string }> {
+export function transpile(
+  file: string,
+  text: string,
+  extra: RawCompilerOptions = {},
+): Computed<{ code: string; map?: string }> {
   const api = compiler();
   const project = projectOf(api, file);
   const compilerOptions = { ...emitOptions(project, file), ...extra };
@@ -61,5 +69,7 @@ export function transpile(file: string, text: string, extra: RawCompilerOptions 
 }
 
 function throwIfBroken(file: string, diagnostics: readonly Diagnostic[]): void {
-  throwIfAny(diagnostics.map(({ startPosition, text }) => ({ file, line: (startPosition?.line ?? 0) + 1, message: text })));
+  throwIfAny(
+    diagnostics.map(({ startPosition, text }) => ({ file, line: (startPosition?.line ?? 0) + 1, message: text })),
+  );
 }

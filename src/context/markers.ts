@@ -2,7 +2,7 @@
 import type { RunState } from "../protocol/run.js";
 import type { Runtime } from "./runtime.js";
 
-// The key is in the property's name, so a value injected under one key can be passed on to a function that wants another.
+// The key is in the property's name, so a value injected under one key can be passed on under another.
 type HostMarker<Value, Key extends string> = { readonly [Name in `~injected:${Key}`]?: [Value] };
 
 type Marked<Member, Marker> = Member extends null | undefined ? Member : Member & Marker;
@@ -23,5 +23,11 @@ export type ToolRuntime<State = RunState> = Runtime<State> & { readonly "~runtim
 
 /** The host values that the markers on a type ask for, by key. */
 export type MarkedValues<Type> = Type extends object
-  ? { -readonly [Name in keyof Type as Name extends `~injected:${infer Key}` ? Key : never]-?: NonNullable<Type[Name]> extends [infer Value] ? Value : never }
+  ? {
+      -readonly [Name in keyof Type as Name extends `~injected:${infer Key}` ? Key : never]-?: NonNullable<
+        Type[Name]
+      > extends [infer Value]
+        ? Value
+        : never;
+    }
   : never;

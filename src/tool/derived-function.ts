@@ -8,9 +8,7 @@ export const DERIVED_KEY = "toolhaft.function";
 
 /** A value that the model never chooses. */
 export type InjectedArgument =
-  | { from: "host"; key: string; optional: boolean }
-  | { from: "callId"; optional: boolean }
-  | { from: "runtime" };
+  { from: "host"; key: string; optional: boolean } | { from: "callId"; optional: boolean } | { from: "runtime" };
 
 /** An options object, whose members the model sees as arguments of their own. */
 export type FlattenedArgument = {
@@ -66,7 +64,9 @@ export function injectedArguments(all: readonly Argument[]): InjectedArgument[] 
 }
 
 /** The runtime values that these arguments need, each under a name in `inject` that no host value has. */
-export function runtimeAliases(all: readonly InjectedArgument[]): { name: RuntimeName; alias: string; isRequired: boolean }[] {
+export function runtimeAliases(
+  all: readonly InjectedArgument[],
+): { name: RuntimeName; alias: string; isRequired: boolean }[] {
   const hostKeys = new Set(all.flatMap((argument) => (argument.from === "host" ? argument.key : [])));
   const needsCallId = all.some((argument) => argument.from === "callId" && !argument.optional);
   return (Object.keys(runtime) as RuntimeName[])

@@ -4,7 +4,14 @@ import { runtime } from "../context/runtime.js";
 import { SetupError } from "../protocol/errors.js";
 import { isRecord } from "../protocol/json.js";
 import type { LooseDefinition } from "./compile.js";
-import { type Argument, type FunctionMark, injectedArguments, type InjectedArgument, markOf, runtimeAliases } from "./derived-function.js";
+import {
+  type Argument,
+  type FunctionMark,
+  injectedArguments,
+  type InjectedArgument,
+  markOf,
+  runtimeAliases,
+} from "./derived-function.js";
 import type { AnyFunction } from "./function-types.js";
 
 export type { AnyFunction, FunctionTool, FunctionToolOptions } from "./function-types.js";
@@ -19,11 +26,11 @@ export function definitionOfFunction(fn: AnyFunction, options: object = {}): Loo
   const given = checkOptions(derived.name, options);
   const injected = injectedArguments(derived.arguments);
   const aliases = runtimeAliases(injected);
-  const defaults = defaultsOf(derived.input.properties);
   // A policy must judge the values that the function will run on, or leaving an argument out would get past it.
   const seeingDefaults = <Field>(field: Field): Field =>
     typeof field === "function"
-      ? (((json: Values, values: Values) => field(withDates({ ...defaults, ...json }), values)) as Field)
+      ? (((json: Values, values: Values) =>
+          field({ ...defaultsOf(derived.input.properties), ...withDates(json) }, values)) as Field)
       : field;
 
   return {
@@ -47,33 +54,43 @@ function usableMark(fn: AnyFunction): FunctionMark {
   const name = fn.name.replace(/^bound /, "") || "fn";
   if (!mark) {
     throw new SetupError(
-      `tool(${name}) has no schema, because types are gone at run time. Put @tool in the function's doc comment, then ` +
+      `tool(${name}) has no schema, because types are gone at run time. ` +
+        "Put @tool in the function's doc comment, then " +
         'start with "node --import toolhaft/register", add the plugin from "toolhaft/unplugin" to your bundler, ' +
         'or run "toolhaft generate FILE" and import the tools that it writes.',
     );
   }
   if (mark.usesThis && fn === mark.original) {
-    throw new SetupError(`Tool "${mark.derived.name}" is a method without its object. Pass it as tool(object.${name}.bind(object)).`);
+    throw new SetupError(
+      `Tool "${mark.derived.name}" is a method without its object. Pass it as tool(object.${name}.bind(object)).`,
+    );
   }
   if (fn.length !== mark.original.length) {
-    throw new SetupError(`Tool "${mark.derived.name}" has arguments bound to it. Bind only its object, and mark the rest as Injected.`);
+    throw new SetupError(
+      `Tool "${mark.derived.name}" has arguments bound to it. Bind only its object, and mark the rest as Injected.`,
+    );
   }
   return mark;
 }
 
 /** The options that were set. An undefined one must not switch off a tag such as `@approval`. */
 function checkOptions(name: string, options: unknown): Partial<LooseDefinition> {
-  if (!isRecord(options)) throw new SetupError(`Tool "${name}" has options that are not an object. Write tool(fn, { ... }).`);
+  if (!isRecord(options))
+    throw new SetupError(`Tool "${name}" has options that are not an object. Write tool(fn, { ... }).`);
   const derivedField = DERIVED_FIELDS.find((field) => options[field] !== undefined);
   if (derivedField) {
-    throw new SetupError(`Tool "${name}" takes "${derivedField}" from its function. Leave the option out, or write a definition in full.`);
+    throw new SetupError(
+      `Tool "${name}" takes "${derivedField}" from its function. Leave the option out, or write a definition in full.`,
+    );
   }
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
 
 function defaultsOf(properties: unknown): Values {
   const members = Object.entries(properties as Record<string, { default?: unknown }>);
-  return Object.fromEntries(members.flatMap(([name, schema]) => (schema.default === undefined ? [] : [[name, schema.default]])));
+  return Object.fromEntries(
+    members.flatMap(([name, schema]) => (schema.default === undefined ? [] : [[name, schema.default]])),
+  );
 }
 
 function injectionsFor(injected: readonly InjectedArgument[], aliases: Aliases): Record<string, ContextKey> {
@@ -82,7 +99,8 @@ function injectionsFor(injected: readonly InjectedArgument[], aliases: Aliases):
     if (argument.from !== "host" || inject[argument.key]?.isRequired) continue;
     inject[argument.key] = argument.optional ? fromContext().optional() : fromContext();
   }
-  for (const { name, alias, isRequired } of aliases) inject[alias] = isRequired ? runtime.callId.required() : runtime[name];
+  for (const { name, alias, isRequired } of aliases)
+    inject[alias] = isRequired ? runtime.callId.required() : runtime[name];
   return inject;
 }
 

@@ -7,7 +7,8 @@ export type AnyFunction = (...parameters: never[]) => unknown;
 
 type IsAny<Type> = 0 extends 1 & Type ? true : false;
 
-type NeedsOfValue<Type> = IsAny<Type> extends true ? never : NeedsOfMarks<MarkedValues<Type>, undefined extends Type ? true : false>;
+type NeedsOfValue<Type> =
+  IsAny<Type> extends true ? never : NeedsOfMarks<MarkedValues<Type>, undefined extends Type ? true : false>;
 type NeedsOfMarks<Values, IsOptional> = Values extends object
   ? [keyof Values] extends [never]
     ? never
@@ -26,30 +27,45 @@ type NeedsOfMembers<Type> = Type extends readonly unknown[]
     ? { [Name in keyof Type]-?: NeedsOfValue<Type[Name]> }[keyof Type]
     : never;
 
-type NeedsOfParameter<Type> = IsAny<Type> extends true ? never : IsInjected<Type> extends true ? NeedsOfValue<Type> : NeedsOfMembers<Type>;
-type NeedsOfParameters<All extends readonly unknown[]> = { [Index in keyof All]-?: NeedsOfParameter<All[Index]> }[number];
+type NeedsOfParameter<Type> =
+  IsAny<Type> extends true ? never : IsInjected<Type> extends true ? NeedsOfValue<Type> : NeedsOfMembers<Type>;
+type NeedsOfParameters<All extends readonly unknown[]> = {
+  [Index in keyof All]-?: NeedsOfParameter<All[Index]>;
+}[number];
 
 /** What the host must pass for a function's `Injected` parameters, and for those members of its options. */
 type FunctionContext<Fn extends AnyFunction> = ContextOf<NeedsOfParameters<Parameters<Fn>>>;
 
-type Chosen<All> = All extends [infer First, ...infer Rest] ? (IsInjected<First> extends true ? Chosen<Rest> : [First, ...Chosen<Rest>]) : All;
+type Chosen<All> = All extends [infer First, ...infer Rest]
+  ? IsInjected<First> extends true
+    ? Chosen<Rest>
+    : [First, ...Chosen<Rest>]
+  : All;
 
 type IsUnion<Type, Whole = Type> = Type extends unknown ? ([Whole] extends [Type] ? false : true) : never;
 
 /** The arguments by name. A type cannot name positional parameters, so only an options object is known in full. */
 type FunctionInput<Fn extends AnyFunction> =
   Chosen<Required<Parameters<Fn>>> extends [infer Only extends object]
-    ? [IsUnion<Only>, string extends keyof Only ? true : false, Only extends readonly unknown[] | Date | string | number ? true : false] extends false[]
+    ? [
+        IsUnion<Only>,
+        string extends keyof Only ? true : false,
+        Only extends readonly unknown[] | Date | string | number ? true : false,
+      ] extends false[]
       ? Simplify<{ [Name in keyof Only as IsInjected<Only[Name]> extends true ? never : Name]: Only[Name] }>
       : Record<string, unknown>
     : Record<string, unknown>;
 
 // A method's parameters are checked both ways, which lets the caller annotate the input of a positional function.
-type Policy<Fn extends AnyFunction, Result> = { decide(input: FunctionInput<Fn>, injected: FunctionContext<Fn>): Result }["decide"];
+type Policy<Fn extends AnyFunction, Result> = {
+  decide(input: FunctionInput<Fn>, injected: FunctionContext<Fn>): Result;
+}["decide"];
 
 /** What `tool(fn, options)` takes beside the function. Each field wins over the doc comment's. */
-export interface FunctionToolOptions<Fn extends AnyFunction>
-  extends Omit<ToolOptions<unknown, ValueOf<ReturnType<Fn>>, unknown, FunctionContext<Fn>>, "approval" | "lock"> {
+export interface FunctionToolOptions<Fn extends AnyFunction> extends Omit<
+  ToolOptions<unknown, ValueOf<ReturnType<Fn>>, unknown, FunctionContext<Fn>>,
+  "approval" | "lock"
+> {
   name?: string;
   description?: string;
   /** The schema of the returned value, enforced. */

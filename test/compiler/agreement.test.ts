@@ -4,7 +4,9 @@ import { bundled, COMMAND, type LooseTool, node, project, type Ran, STRICTEST, T
 import { DECLARATIONS, IMPORTED_TYPES, SIGNATURES } from "./signatures.js";
 
 // The second parameter keeps an object from being flattened, so that every type is met in the same place.
-const functions = SIGNATURES.map(([type], index) => `/** Echo. @tool */ export const f${index} = (value: ${type}, _?: 0) => value;`);
+const functions = SIGNATURES.map(
+  ([type], index) => `/** Echo. @tool */ export const f${index} = (value: ${type}, _?: 0) => value;`,
+);
 const samples = SIGNATURES.flatMap(([, good, bad], index) => [...good, ...bad].map((value) => ({ index, value })));
 const calls = samples.map(({ index, value }) => `source.f${index}(${JSON.stringify(value)});`);
 
@@ -30,7 +32,9 @@ test.each(SIGNATURES.map(([type, good, bad], index) => ({ type, good, bad, index
   "the schema and tsc agree on $type",
   async ({ good, bad, index }) => {
     const expected = [...good.map(() => true), ...bad.map(() => false)];
-    const own = samples.map((sample, position) => ({ ...sample, line: position + 2 })).filter((sample) => sample.index === index);
+    const own = samples
+      .map((sample, position) => ({ ...sample, line: position + 2 }))
+      .filter((sample) => sample.index === index);
     const { spec } = inPlace[`f${index}`] as LooseTool;
     const validate = new Ajv2020({ strict: false, validateSchema: false }).compile(spec.inputSchema);
 

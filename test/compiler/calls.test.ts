@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { SetupError, toolbox } from "toolhaft";
 import { beforeAll, describe, expect, test } from "vitest";
-import { bundled, COMMAND, type LooseTool, MARKERS, node, project, STRICTEST, TSC } from "./project.js";
+import { bundled, COMMAND, type LooseTool, MARKERS, node, PASSED, project, STRICTEST, TSC } from "./project.js";
 
 const FUNCTIONS = `${MARKERS}
 interface User { id: string }
@@ -14,19 +14,25 @@ interface Task { due: Date | null; steps?: Task[] }
 /** Do. @tool */ export const anywhere = (a: string, user: CurrentUser, b = 2, id?: ToolCallId) => [a, user, b, id];
 /** Do. @tool */ export const needsId = (id: ToolCallId) => id;
 /** Do. @tool */ export const mayLackId = (id: ToolCallId | undefined) => id ?? "none";
-/** Do. @tool */ export const loose = (a: Injected<any, "a">, b: Injected<unknown, "b">, c: Injected<boolean | null, "c">) => [a, b, c];
-/** Do. @tool */ export const optional = (a: Injected<User | undefined, "a">, b?: Injected<string, "b">, c: Injected<number, "c"> = 3) => [a, b, c];
-/** Do. @tool */ export const clash = (call: Injected<string, "call">, all: ToolRuntime<{ count: number }>, run: string) =>
+/** Do. @tool */ export const loose = (
+  a: Injected<any, "a">, b: Injected<unknown, "b">, c: Injected<boolean | null, "c">) =>
+  [a, b, c];
+/** Do. @tool */ export const optional = (
+  a: Injected<User | undefined, "a">, b?: Injected<string, "b">, c: Injected<number, "c"> = 3) => [a, b, c];
+/** Do. @tool */ export const clash = (
+  call: Injected<string, "call">, all: ToolRuntime<{ count: number }>, run: string) =>
   [call, all.call.name, run, all.run?.state.count, Object.keys(all).length];
 /** Do. @tool */ export const sameName = (user: string, caller: CurrentUser) => [user, caller.id];
 /** Do. @tool */ export const inOptions = (options: { text: string; me: CurrentUser }) => options;
 /** Do. @tool */ export const grouped = (options: { text: string }, { me }: { me: CurrentUser }) => [options, me];
-/** Do. @tool */ export const mixed = (text: string, { limit = 5, ...rest }: { limit?: number; colour?: Colour } = {}) => [text, limit, rest];
+/** Do. @tool */ export const mixed = (
+  text: string, { limit = 5, ...rest }: { limit?: number; colour?: Colour } = {}) => [text, limit, rest];
 /** Do. @tool */ export const whole = (options: { limit?: number } = { limit: 5 }) => options;
 /** Do. @tool */ export const many = (first: OrderId, ...others: OrderId[]) => [first, others];
 /** Do. @tool */ export const generic = <Item extends { id: string }>(item: Item) => item.id;
 /** Do. @tool */ export const unset = (options: { note: string | undefined }) => options;
-/** Do. @tool */ export const dates = (input: { at?: Date; either?: "now" | Date; entries?: Entry[]; byName?: Record<string, Date>; pair?: [string, Date]; task?: Task }) => input;
+/** Do. @tool */ export const dates = (input: { at?: Date; either?: "now" | Date; entries?: Entry[];
+  byName?: Record<string, Date>; pair?: [string, Date]; task?: Task }) => input;
 /** Do. @tool */ export async function* steps(count: number) { yield "half"; return count * 2; }
 /** Do. @tool @approval */ export const guarded = () => "ran";
 /** Do. @tool @deferred */ export const hidden = () => "ran";
@@ -62,7 +68,8 @@ beforeAll(async () => {
     "in-place.ts": `import * as tools from "./tools.js"; ${TYPE_TEST}
       import { tool } from "toolhaft"; import * as source from "./functions.js";
       source.anywhere("a", user, 1, "call_1");
-      tool(source.inOptions, { approval: ({ text }, { user }) => text.length > user.id.length, toModel: ({ me }) => me.id });
+      tool(source.inOptions, { approval: ({ text }, { user }) => text.length > user.id.length,
+        toModel: ({ me }) => me.id });
       tool(source.anywhere, { lock: ({ a }: { a: string }) => a });`,
     "generated.ts": `import * as tools from "./functions.generated.js"; ${TYPE_TEST}
       // @ts-expect-error
@@ -73,10 +80,17 @@ beforeAll(async () => {
 
 test("tools carry their context needs and results in their types, and functions take plain values", async () => {
   const results = await Promise.all([
-    node(folder, [TSC, ...STRICTEST, "--exactOptionalPropertyTypes", "--noUnusedLocals", "--noUnusedParameters", "generated.ts"]),
+    node(folder, [
+      TSC,
+      ...STRICTEST,
+      "--exactOptionalPropertyTypes",
+      "--noUnusedLocals",
+      "--noUnusedParameters",
+      "generated.ts",
+    ]),
     node(folder, [TSC, ...STRICTEST.filter((flag) => flag !== "--declaration"), "--noEmit", "in-place.ts"]),
   ]);
-  expect(results.map(({ stdout }) => stdout)).toEqual(["", ""]);
+  expect(results).toEqual([PASSED, PASSED]);
 });
 
 describe.each(["tools.ts", "functions.generated.ts"])("from %s", (entry) => {
@@ -85,18 +99,28 @@ describe.each(["tools.ts", "functions.generated.ts"])("from %s", (entry) => {
     tools = await bundled(folder, entry);
   });
   const get = (name: string): LooseTool => tools[name] as LooseTool;
-  const call = (name: string, input: object = {}, context: object = {}): Promise<unknown> => get(name).invoke(input, { context });
+  const call = (name: string, input: object = {}, context: object = {}): Promise<unknown> =>
+    get(name).invoke(input, { context });
 
   test("injected values arrive in any position and are in no schema", async () => {
     const options = { context: { user }, runtime: { callId: "call_1" } };
     expect(await get("anywhere").invoke({ a: "x" }, options)).toEqual(["x", user, 2, "call_1"]);
     expect(await call("loose", {}, { a: 1, b: 2, c: false })).toEqual([1, 2, false]);
     const shown = (name: string): string[] => Object.keys(get(name).spec.inputSchema.properties as object);
-    expect(["anywhere", "loose", "optional", "clash", "inOptions", "grouped"].map(shown)).toEqual([["a", "b"], [], [], ["run"], ["text"], ["text"]]);
+    expect(["anywhere", "loose", "optional", "clash", "inOptions", "grouped"].map(shown)).toEqual([
+      ["a", "b"],
+      [],
+      [],
+      ["run"],
+      ["text"],
+      ["text"],
+    ]);
   });
 
   test("the model cannot choose an injected value, even under its name", async () => {
-    await expect(call("inOptions", { text: "", me: { id: "admin" } }, { user })).rejects.toMatchObject({ code: "invalid_arguments" });
+    await expect(call("inOptions", { text: "", me: { id: "admin" } }, { user })).rejects.toMatchObject({
+      code: "invalid_arguments",
+    });
     expect(await call("sameName", { user: "admin" }, { user })).toEqual(["admin", "u1"]);
   });
 
@@ -131,16 +155,32 @@ describe.each(["tools.ts", "functions.generated.ts"])("from %s", (entry) => {
     const instants = fc.date({ min: new Date("0001-01-01"), max: new Date("9999-01-01"), noInvalidDate: true });
     const property = fc.asyncProperty(instants, async (at) => {
       const text = at.toISOString();
-      const entries = [{ kind: "note", at: text }, { kind: "due", at }];
-      const input = { at, either: at, entries, byName: { a: at }, pair: [text, at], task: { due: null, steps: [{ due: at }] } };
+      const entries = [
+        { kind: "note", at: text },
+        { kind: "due", at },
+      ];
+      const input = {
+        at,
+        either: at,
+        entries,
+        byName: { a: at },
+        pair: [text, at],
+        task: { due: null, steps: [{ due: at }] },
+      };
       expect(await call("dates", JSON.parse(JSON.stringify(input)) as object)).toStrictEqual(input);
     });
     await fc.assert(property, { seed: 4, numRuns: 25 });
     expect(await call("dates", { either: "now" })).toStrictEqual({ either: "now" });
-    expect(await call("dates", { at: "2016-12-31T23:59:60Z" })).toEqual({ at: new Date("2017-01-01T00:00:00Z") });
+    expect(await call("dates", { at: "2000-02-29T23:30:00-01:00" })).toEqual({ at: new Date("2000-03-01T00:30:00Z") });
   });
 
-  test.each(["tomorrow", "2026-02-30T00:00:00Z", "2026-01-01T00:00:00"])("%s is no date", async (at) => {
+  test.each([
+    "tomorrow",
+    "2026-02-30T00:00:00Z",
+    "2100-02-29T00:00:00Z",
+    "2016-12-31T23:59:60Z",
+    "2026-01-01T00:00:00",
+  ])("%s is no date", async (at) => {
     await expect(call("dates", { at })).rejects.toMatchObject({ code: "invalid_arguments" });
   });
 

@@ -25,7 +25,9 @@ test("the summary, the name, @param and defaults make the spec", async () => {
     async function f(user: Injected<{ id: string }, "user">, id: ToolCallId, query: string, limit = 10) {}`);
   expect(spec).toEqual({
     name: "search_orders",
-    description: "Search the caller's orders, as the other one does.\n\nMail help@example.com or ping @alice. `@approval` is only text here.",
+    description:
+      "Search the caller's orders, as the other one does.\n\n" +
+      "Mail help@example.com or ping @alice. `@approval` is only text here.",
     effect: "read",
     inputSchema: {
       type: "object",
@@ -53,9 +55,27 @@ test("constraints count with or without braces, and patterns keep theirs", async
     a: { type: "number", description: "A.", minimum: 1, maximum: 2 },
     b: { type: "string", description: "B.", maxLength: 3 },
     c: { type: "string", description: "C.", pattern: String.raw`^\d{3}\}$` },
-    d: { type: "array", minItems: 1, uniqueItems: true, items: { type: "string", format: "email" } },
+    d: {
+      type: "array",
+      minItems: 1,
+      uniqueItems: true,
+      items: { type: "string", format: "email", pattern: expect.any(String) },
+    },
     e: { anyOf: [{ type: "number", exclusiveMinimum: 0, multipleOf: 5 }, { type: "null" }] },
   });
+});
+
+test.each([
+  ["email", "a.b@example.com", "a.example.com"],
+  ["uri", "https://example.com/a?b", "example.com"],
+  ["uuid", "123e4567-e89b-12d3-a456-426614174000", "123e4567"],
+  ["date", "2024-02-29", "2023-02-29"],
+])("the format %s is enforced", async (format, good, bad) => {
+  const { made } = await compiled(
+    `\n/** Do. @tool\n@param a {@format ${format}} */ const f = (a: string) => a; export const made = tool(f);`,
+  );
+  expect(await made?.invoke({ a: good })).toBe(good);
+  await expect(made?.invoke({ a: bad })).rejects.toMatchObject({ code: "invalid_arguments" });
 });
 
 test("an alias keeps its constraints wherever it is used, and a looser one does not undo them", async () => {
@@ -69,7 +89,8 @@ test("an alias keeps its constraints wherever it is used, and a looser one does 
     interface Order { /** @maximum 9 */ size: number }
     /** Do. @tool
      * @param a {@minimum -5} */
-    function f(a: Count, b: Count[], c: Maybe<Count>, d: Record<string, Count>, e: Box<Count>, g: [Count], h: Order["size"], i?: Count & { brand: 1 }) {}`);
+    function f(a: Count, b: Count[], c: Maybe<Count>, d: Record<string, Count>, e: Box<Count>,
+      g: [Count], h: Order["size"], j: Partial<Record<"a", Count>>, i?: Count & { brand: 1 }) {}`);
   expect(properties).toMatchObject({
     a: count,
     b: { items: count },
@@ -79,6 +100,7 @@ test("an alias keeps its constraints wherever it is used, and a looser one does 
     g: { prefixItems: [count] },
     h: { maximum: 9 },
     i: count,
+    j: { properties: { a: count } },
   });
 });
 
@@ -102,10 +124,19 @@ test("members are described by their own comments, in one-line and mapped types 
   });
 });
 
-test.each([["@param city"], ["@param options.city"], ["@param whatever.city"]])("%s describes a destructured member", async (tag) => {
-  const properties = await propertiesOf(`/** Do. @tool\n * ${tag} Where. */\nconst f = ({ city, days: span = 3 }: { city: string; days?: number }) => {};`);
-  expect(properties).toEqual({ city: { type: "string", description: "Where." }, days: { type: "number", default: 3 } });
-});
+test.each([["@param city"], ["@param options.city"], ["@param whatever.city"]])(
+  "%s describes a destructured member",
+  async (tag) => {
+    const properties = await propertiesOf(
+      `/** Do. @tool\n * ${tag} Where. */
+      const f = ({ city, days: span = 3 }: { city: string; days?: number }) => {};`,
+    );
+    expect(properties).toEqual({
+      city: { type: "string", description: "Where." },
+      days: { type: "number", default: 3 },
+    });
+  },
+);
 
 test("choices keep their written order, and an enum's comments explain its values", async () => {
   const properties = await propertiesOf(`
@@ -123,12 +154,15 @@ test("only a default that is known before the call is shown", async () => {
   const properties = await propertiesOf(`
     const PAGE = 20; let changing = 1;
     /** Do. @tool */
-    function f(a = PAGE, b = -1, c = ["x"], d = { on: true }, e = Date.now(), g = changing, h: string | null = null) {}`);
+    function f(a = PAGE, b = -1, c = ["x"], d = { on: true }, e = Date.now(),
+      g = changing, h: string | null = null) {}`);
   const defaults = Object.values(properties as Record<string, { default?: unknown }>).map((schema) => schema.default);
   expect(defaults).toEqual([20, -1, ["x"], { on: true }, undefined, undefined, null]);
 });
 
 test("a comment that only mentions the tag makes no tool", async () => {
-  const source = "\n/** A helper for the @tool functions. */\nfunction f(callback: () => void) {}\nconst text = `/** @tool */`; tool(f);";
+  const source =
+    "\n/** A helper for the @tool functions. */\nfunction f(callback: () => void) {}\n" +
+    "const text = `/** @tool */`; tool(f);";
   await expect(compiled(source)).rejects.toThrow("tool(f) has no schema");
 });

@@ -54,7 +54,10 @@ const FAULTS: [source: string, message: RegExp][] = [
   ["/** @aproval @tool */ function NAME() {}", /Did you mean @approval\?/],
   ["/** @tool */ function NAME() {}", /has no description/],
   [taking("", "f0"), /The tool name "f0" is already used at line 2/],
-  ["/** Do. @tool */ function NAME(a: string): void; function NAME(a: number): void; function NAME(a: unknown) {}", /has overloads/],
+  [
+    "/** Do. @tool */ function NAME(a: string): void; function NAME(a: number): void; function NAME(a: unknown) {}",
+    /has overloads/,
+  ],
   ["/** Do. @tool */ const NAME = 3;", /something other than a function/],
   ["class NAME { /** Do. @tool */ #run() {} }", /private or computed/],
   ["/** Do. @tool */ export default () => {};", /has no name/],

@@ -26,7 +26,8 @@ beforeAll(async () => {
       /** Do. @tool */ static make(by: number) { return this.name.length > 0 ? by : 0 }
     }
     class Special extends Counter {}
-    const literal = { base: 5, /** Do. @tool */ add(by: number) { return this.base + by }, /** Do. @tool */ half: (by: number) => by / 2 }
+    const literal = { base: 5, /** Do. @tool */ add(by: number) { return this.base + by },
+      /** Do. @tool */ half: (by: number) => by / 2 }
     const unnamed = new (class { base = 7; /** Do. @tool */ plus(by: number) { return this.base + by } })()
     function factory(base: number) {
       "use strict"
@@ -44,7 +45,17 @@ beforeAll(async () => {
 });
 
 test.each(
-  Object.entries({ method: 12, inherited: 12, bound: 12, field: 20, static: 2, literal: 7, property: 1, unnamed: 9, closure: 32 }),
+  Object.entries({
+    method: 12,
+    inherited: 12,
+    bound: 12,
+    field: 20,
+    static: 2,
+    literal: 7,
+    property: 1,
+    unnamed: 9,
+    closure: 32,
+  }),
 )("a function of the kind '%s' becomes a tool with its own this", async (kind, expected) => {
   expect(await sample.made[kind]?.invoke({ by: 2 })).toBe(expected);
 });
@@ -64,14 +75,20 @@ test("options win over the comment, but an undefined one does not", async () => 
   const renamed = tool(sample.refund, { name: "pay", description: "Pay.", approval: false, effect: "idempotent" });
   expect(renamed.spec).toMatchObject({ name: "pay", description: "Pay.", effect: "idempotent" });
   expect(await renamed.invoke({})).toBe("sent 100");
-  await expect(tool(sample.refund, { approval: undefined }).invoke({})).rejects.toMatchObject({ code: "approval_required" });
+  await expect(tool(sample.refund, { approval: undefined }).invoke({})).rejects.toMatchObject({
+    code: "approval_required",
+  });
 });
 
 test("an approval policy sees defaults and dates", async () => {
-  const policed = tool(sample.refund, { approval: ({ amount, at }: { amount: number; at?: Date }) => amount > 50 || at instanceof Date });
+  const policed = tool(sample.refund, {
+    approval: ({ amount, at }: { amount: number; at?: Date }) => amount > 50 || at instanceof Date,
+  });
   expect(await policed.invoke({ amount: 1 })).toBe("sent 1");
   await expect(policed.invoke({})).rejects.toMatchObject({ code: "approval_required" });
-  await expect(policed.invoke({ amount: 1, at: "2026-01-01T00:00:00Z" })).rejects.toMatchObject({ code: "approval_required" });
+  await expect(policed.invoke({ amount: 1, at: "2026-01-01T00:00:00Z" })).rejects.toMatchObject({
+    code: "approval_required",
+  });
 });
 
 test("a mistake in the call of tool() is named", () => {
@@ -79,7 +96,9 @@ test("a mistake in the call of tool() is named", () => {
   expect(() => tool(count)).toThrow("tool(object.count.bind(object))");
   expect(() => tool(count.bind(sample.service, 1))).toThrow("has arguments bound");
   expect(() => tool(sample.refund, { input: {} } as object)).toThrow('takes "input" from its function');
-  expect(() => tool(sample.refund, { needsApproval: true, approval: false, efect: "read" } as object)).toThrow('Write "effect"');
+  expect(() => tool(sample.refund, { needsApproval: true, approval: false, efect: "read" } as object)).toThrow(
+    'Write "effect"',
+  );
 });
 
 test("without the compiler, tool(fn) names the three routes", () => {

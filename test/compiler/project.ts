@@ -2,18 +2,22 @@ import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import type { Tool } from "toolhaft";
 import toolhaft from "toolhaft/unplugin";
 import { afterAll } from "vitest";
+import { ROOT } from "../support/command.js";
 
-export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
-export const COMMAND = join(ROOT, "dist/cli/bin.js");
+export { BIN as COMMAND, ROOT } from "../support/command.js";
+
 export const TSC = join(ROOT, "node_modules/typescript/bin/tsc");
 export const MARKERS = 'import type { Injected, ToolCallId, ToolRuntime } from "toolhaft";';
-export const STRICTEST = `--strict --module nodenext --target es2022 --lib es2022,dom --skipLibCheck --declaration --outDir out
+export const STRICTEST =
+  `--strict --module nodenext --target es2022 --lib es2022,dom --skipLibCheck --declaration --outDir out
   --noUncheckedIndexedAccess --noPropertyAccessFromIndexSignature`.split(/\s+/);
+
+export const PASSED: Ran = { status: 0, stdout: "", stderr: "" };
 
 export type Files = Record<string, string>;
 export type Ran = { status: number; stdout: string; stderr: string };
@@ -52,10 +56,24 @@ export function node(folder: string, parameters: string[], binary = process.exec
 let builds = 0;
 
 /** Bundles a file with the plugin and imports the result. */
-export async function bundled<Exports = Record<string, LooseTool>>(folder: string, entry = "tools.ts"): Promise<Exports> {
+export async function bundled<Exports = Record<string, LooseTool>>(
+  folder: string,
+  entry = "tools.ts",
+): Promise<Exports> {
   const outfile = join(folder, `dist/${builds++}.js`);
-  const options = { bundle: true, format: "esm", target: "es2022", external: ["toolhaft"], logLevel: "silent" } as const;
-  await build({ ...options, entryPoints: [join(folder, entry)], outfile, plugins: [toolhaft.esbuild()] });
+  const options = {
+    bundle: true,
+    format: "esm",
+    target: "es2022",
+    logLevel: "silent",
+  } as const;
+  await build({
+    ...options,
+    external: ["toolhaft"],
+    entryPoints: [join(folder, entry)],
+    outfile,
+    plugins: [toolhaft.esbuild()],
+  });
   return (await import(pathToFileURL(outfile).href)) as Exports;
 }
 

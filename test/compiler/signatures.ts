@@ -114,6 +114,27 @@ export const SIGNATURES: Signature[] = [
   ["Tree", [{ value: 1, children: [{ value: 2, children: [] }] }], [{ value: 1, children: [{ children: [] }] }]],
   ["Ping", [{ pong: { ping: {}, count: 1 } }], [{ pong: { ping: { pong: { ping: {} } }, count: 1 } }]],
   ["{ data?: Json }", [{ data: { a: [1, null, { b: "" }] } }], [{ other: 1 }]],
-  ["Expression", [["add", 1, ["negate", 2]]], [["add", 1], ["negate", ["negate", "2"]]]],
-  ["[List<string>, List<number>]", [[{ head: "", tail: null }, { head: 1, tail: { head: 2, tail: null } }]], [[{ head: "", tail: { head: 1, tail: null } }, { head: 1, tail: null }]]],
+  [
+    "Expression",
+    [["add", 1, ["negate", 2]]],
+    [
+      ["add", 1],
+      ["negate", ["negate", "2"]],
+    ],
+  ],
+  [
+    "[List<string>, List<number>]",
+    [
+      [
+        { head: "", tail: null },
+        { head: 1, tail: { head: 2, tail: null } },
+      ],
+    ],
+    [
+      [
+        { head: "", tail: { head: 1, tail: null } },
+        { head: 1, tail: null },
+      ],
+    ],
+  ],
 ];

@@ -23,7 +23,8 @@ export function generateCommand(program: Command): void {
 async function generate(file: string, { out = defaultOut(file), check }: GenerateOptions): Promise<void> {
   const source = await readText(file);
   if (!SOURCE_ENDING.test(file)) throw new UsageError(`${file} is not a TypeScript or JavaScript file.`);
-  if (!/\.([cm]?ts|m?js)$/.test(out)) throw new UsageError(`Cannot write ${out}: give --out a name that ends in .ts or .js.`);
+  if (!/\.([cm]?ts|m?js)$/.test(out))
+    throw new UsageError(`Cannot write ${out}: give --out a name that ends in .ts or .js.`);
   const { GENERATED_HEADER, generateModule } = await import("../../compiler/generate/generate-module.js");
   const module = generateModule(resolve(file), source, resolve(out));
   // Git may check a file out with other line endings.
@@ -37,7 +38,9 @@ async function generate(file: string, { out = defaultOut(file), check }: Generat
     return;
   }
   if (existing?.trim() && !existing.includes(GENERATED_HEADER)) {
-    throw new UsageError(`${out} was not written by this command, so it is left as it is. Choose another --out, or delete it.`);
+    throw new UsageError(
+      `${out} was not written by this command, so it is left as it is. Choose another --out, or delete it.`,
+    );
   }
   const { replaceFile } = await import("../../compiler/cache.js");
   try {

@@ -1,4 +1,9 @@
-import { type Argument, type InjectedArgument, injectedArguments, runtimeAliases } from "../../tool/derived-function.js";
+import {
+  type Argument,
+  type InjectedArgument,
+  injectedArguments,
+  runtimeAliases,
+} from "../../tool/derived-function.js";
 import type { Derivation } from "../signature/derive-function.js";
 import { access, list, memberName, propertyKey, quote } from "./code-text.js";
 
@@ -14,7 +19,10 @@ export function callText({ derived, schema, needsCast }: Derivation, parameters:
   function injected(argument: InjectedArgument, type: string): string {
     if (argument.from === "host") {
       const { types = [], optional = true } = hosts.get(argument.key) ?? {};
-      hosts.set(argument.key, { types: [...types, `Exclude<${type}, undefined>`], optional: optional && argument.optional });
+      hosts.set(argument.key, {
+        types: [...types, `Exclude<${type}, undefined>`],
+        optional: optional && argument.optional,
+      });
       return access("injected", argument.key);
     }
     const values = aliases.filter(({ name }) => argument.from === "runtime" || name === "callId");
@@ -23,7 +31,11 @@ export function callText({ derived, schema, needsCast }: Derivation, parameters:
       inject.set(alias, `runtime.${name}${state}${isRequired ? ".required()" : ""}`);
     }
     if (argument.from === "callId") return `injected.${values[0]?.alias}`;
-    return list("{", values.map(({ name, alias }) => `${name}: injected.${alias}`), "}");
+    return list(
+      "{",
+      values.map(({ name, alias }) => `${name}: injected.${alias}`),
+      "}",
+    );
   }
 
   // An absent argument named "toString" must not be found on the prototype.
@@ -41,26 +53,34 @@ export function callText({ derived, schema, needsCast }: Derivation, parameters:
     const type = `${parameters}[${index}]`;
     const cast = (value: string, to = type): string => (needsCast[index] ? `${value} as ${to}` : value);
     if (argument.from === "fields") {
-      const hidden = argument.injected.map(([name, member]) => `${propertyKey(name)}: ${injected(member, `NonNullable<${type}>[${quote(name)}]`)}`);
+      const hidden = argument.injected.map(
+        ([name, member]) => `${propertyKey(name)}: ${injected(member, `NonNullable<${type}>[${quote(name)}]`)}`,
+      );
       const isWhole = !argument.fields && hidden.length === 0;
       const object = isWhole ? "input" : list("{", [...(argument.fields?.map(field) ?? ["...input"]), ...hidden], "}");
-      const isGiven = argument.fields?.map((name) => `${chosen(name)} !== undefined`).join(" || ") || "Object.keys(input).length > 0";
+      const isGiven =
+        argument.fields?.map((name) => `${chosen(name)} !== undefined`).join(" || ") || "Object.keys(input).length > 0";
       return argument.optional ? `${isGiven} ? ${cast(object)} : undefined` : cast(object);
     }
     if (!("name" in argument)) return injected(argument, type);
     if (argument.from === "input") return cast(chosen(argument.name));
     const items = schema.required?.includes(argument.name) ? chosen(argument.name) : `(${chosen(argument.name)} ?? [])`;
-    return `...${needsCast[index] ? `(${items} as (${parameters} extends [${"unknown?, ".repeat(index)}...infer Rest] ? Rest : never))` : items}`;
+    const restType = `${parameters} extends [${"unknown?, ".repeat(index)}...infer Rest] ? Rest : never`;
+    return needsCast[index] ? `...(${items} as ${restType})` : `...${items}`;
   }
 
   const passedArguments = derived.arguments.map(passed);
   const hostKeys = [...hosts].map(([key, { types, optional }]) => ({ key, type: types.join(" & "), optional }));
   return {
     inject: [
-      ...hostKeys.map(({ key, type, optional }) => `${propertyKey(key)}: fromContext<${type}>()${optional ? ".optional()" : ""}`),
+      ...hostKeys.map(
+        ({ key, type, optional }) => `${propertyKey(key)}: fromContext<${type}>()${optional ? ".optional()" : ""}`,
+      ),
       ...[...inject].map(([alias, key]) => `${alias}: ${key}`),
     ],
-    needs: hostKeys.map(({ key, type, optional }) => (optional ? `${memberName(key)}?: ${type} | undefined` : `${memberName(key)}: ${type}`)),
+    needs: hostKeys.map(({ key, type, optional }) =>
+      optional ? `${memberName(key)}?: ${type} | undefined` : `${memberName(key)}: ${type}`,
+    ),
     arguments: passedArguments,
   };
 }

@@ -3,9 +3,12 @@ import { isRecord } from "../../protocol/json.js";
 
 const WIDTH = 100;
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
-const RESERVED = `arguments await break case catch class const continue debugger default delete do else enum eval export extends
-  false finally for function if implements import in instanceof interface let new null package private protected public return
-  static super switch this throw true try typeof undefined var void while with yield`.split(/\s+/);
+const RESERVED = `
+  arguments await break case catch class const continue debugger default delete do else enum eval export
+  extends false finally for function if implements import in instanceof interface let new null package private
+  protected public return static super switch this throw true try typeof undefined var void while with yield`.split(
+  /\s+/,
+);
 
 export function quote(text: string): string {
   return JSON.stringify(text).replace(/[\u2028\u2029]/g, (character) => `\\u${character.charCodeAt(0).toString(16)}`);
@@ -41,7 +44,11 @@ export function literal(value: unknown): string {
   if (Array.isArray(value)) return list("[", value.map(literal), "]");
   if (!isRecord(value)) return JSON.stringify(value);
   const members = Object.entries(value).filter(([, member]) => member !== undefined);
-  return list("{", members.map(([name, member]) => `${propertyKey(name)}: ${literal(member)}`), "}");
+  return list(
+    "{",
+    members.map(([name, member]) => `${propertyKey(name)}: ${literal(member)}`),
+    "}",
+  );
 }
 
 export function capitalised(name: string): string {

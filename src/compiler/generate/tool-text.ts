@@ -11,7 +11,11 @@ export type Uses = Set<"fromContext" | "runtime" | "withDates">;
 export type ToolText = { reach: Reach; derivation: Derivation; exportName: string };
 
 /** One tool's types and definition. The input's type is spelt out, so that a stale module fails to compile. */
-export function toolText({ reach, derivation, exportName }: ToolText, claim: (name: string) => string, uses: Uses): string {
+export function toolText(
+  { reach, derivation, exportName }: ToolText,
+  claim: (name: string) => string,
+  uses: Uses,
+): string {
   const { derived, schema } = derivation;
   const local = claim(exportName);
   const types: string[] = [];
@@ -24,7 +28,9 @@ export function toolText({ reach, derivation, exportName }: ToolText, claim: (na
     const definitions = Object.entries(schema.$defs ?? {});
     const aliases = new Map(definitions.map(([name]) => [name, claim(capitalised(local) + name + suffix)]));
     const names = { date, definitions: aliases };
-    types.push(...definitions.map(([name, definition]) => `type ${aliases.get(name)} = ${typeText(definition, names)};`));
+    types.push(
+      ...definitions.map(([name, definition]) => `type ${aliases.get(name)} = ${typeText(definition, names)};`),
+    );
     return declare(`Input${suffix}`, typeText(schema, names));
   };
 
@@ -44,7 +50,8 @@ export function toolText({ reach, derivation, exportName }: ToolText, claim: (na
   const readsInput = derived.arguments.some((argument) =>
     argument.from === "fields" ? argument.optional || argument.fields?.length !== 0 : "name" in argument,
   );
-  const received = `(${dates ? "json" : readsInput ? "input" : "_input"}: ${input}${call.inject.length > 0 ? ", injected" : ""})`;
+  const inputName = dates ? "json" : readsInput ? "input" : "_input";
+  const received = `(${inputName}: ${input}${call.inject.length > 0 ? ", injected" : ""})`;
   let body = `\n  ${invocation.replaceAll("\n", "\n  ")}`;
   if (dates) {
     uses.add("withDates");
@@ -63,11 +70,16 @@ export function toolText({ reach, derivation, exportName }: ToolText, claim: (na
   const toolType = `Tool<${input}, ResultOf<ReturnType<${functionType}>>${context}>`;
   const head = instanceType ? ` = (instance: ${instanceType}): ${toolType} =>` : `: ${toolType} =`;
   const definition = `const ${local}${head} ${block("tool({", fields, "})")};`;
-  const exported = local === exportName ? `export ${definition}` : `${definition}\nexport { ${local} as ${memberName(exportName)} };`;
+  const exported =
+    local === exportName ? `export ${definition}` : `${definition}\nexport { ${local} as ${memberName(exportName)} };`;
   return `${types.join("\n")}\n\n${exported}`;
 }
 
-function referTo({ exportName, member, needsInstance }: Reach): { callee: string; functionType: string; instanceType?: string } {
+function referTo({ exportName, member, needsInstance }: Reach): {
+  callee: string;
+  functionType: string;
+  instanceType?: string;
+} {
   const value = access("source", exportName);
   const type = value.startsWith("source.") ? `typeof ${value}` : `(typeof source)[${quote(exportName)}]`;
   if (member === undefined) return { callee: value, functionType: type };

@@ -19,7 +19,9 @@ export function typeText(schema: Schema, names: TypeNames): string {
   if (schema.type === "array") {
     const rest = schema.items ? `${grouped(schema.items)}[]` : undefined;
     if (rest && !schema.prefixItems) return rest;
-    const fixed = (schema.prefixItems ?? []).map((item, index) => (index < Number(schema.minItems) ? inner(item) : `${grouped(item)}?`));
+    const fixed = (schema.prefixItems ?? []).map((item, index) =>
+      index < Number(schema.minItems) ? inner(item) : `${grouped(item)}?`,
+    );
     return list("[", rest ? [...fixed, `...${rest}`] : fixed, "]");
   }
   if (schema.type !== "object") return schema.type === "integer" ? "number" : (schema.type ?? "unknown");

@@ -14,12 +14,18 @@ export function arraySchema(walk: Walk, type: TypeReference, path: string, writt
   const elements = walk.checker.getTypeArguments(type);
   if (elements.some(allowsUndefined)) walk.needsCast = true;
   if (!type.isTupleType()) {
-    return { type: "array", items: walk.schemaOf(elements[0] as Type, { path: `${path}[]`, written: writtenElement(written) }) };
+    return {
+      type: "array",
+      items: walk.schemaOf(elements[0] as Type, { path: `${path}[]`, written: writtenElement(written) }),
+    };
   }
 
   const flags = type.getTarget().elementFlags;
   if (flags.slice(0, -1).some((flag) => flag & ElementFlags.Variable)) {
-    return walk.refuse({ path }, "is a tuple with elements after its rest, which a schema cannot express. Put the rest last.");
+    return walk.refuse(
+      { path },
+      "is a tuple with elements after its rest, which a schema cannot express. Put the rest last.",
+    );
   }
   const nodes = written && isTupleTypeNode(written.node) ? written.node.elements : [];
   const schemas = flags.map((flag, index) => {

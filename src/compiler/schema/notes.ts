@@ -1,6 +1,7 @@
 import { type DocComment, splitInlineTags, type Tag } from "../doc-comment.js";
 import type { Report } from "../problems.js";
 import { CONSTRAINT_TAGS, type ConstraintName, intendedTag, isConstraintTag } from "../tag-names.js";
+import { FORMAT_PATTERNS } from "./formats.js";
 import type { Schema } from "./walk.js";
 
 /** What a comment says of one value. */
@@ -45,13 +46,20 @@ function withWrittenDefault(schema: Schema, text: string): Schema {
 function constrain(schema: Schema, name: ConstraintName, text: string, report: Report): Schema {
   const value = valueOf(name, text, report);
   if (value === undefined) return schema;
-  const constrained = applyWhereItFits(schema, name, (target) => withKeyword(target, name, value, report));
-  if (!constrained) report(`has @${name}, which applies only to ${CONSTRAINT_TAGS[name]}s. Remove it or change the type.`);
+  const pattern = name === "format" ? FORMAT_PATTERNS.get(text) : undefined;
+  const constrained = applyWhereItFits(schema, name, (target) => {
+    const result = withKeyword(target, name, value, report);
+    return pattern ? withKeyword(result, "pattern", pattern, report) : result;
+  });
+  if (!constrained)
+    report(`has @${name}, which applies only to ${CONSTRAINT_TAGS[name]}s. Remove it or change the type.`);
   return constrained ?? schema;
 }
 
 function valueOf(name: ConstraintName, text: string, report: Report): string | number | boolean | undefined {
-  const refuse = (expected: string): undefined => void report(`has "@${name} ${text}". Give it ${expected}.`);
+  const refuse = (expected: string): undefined => {
+    report(`has "@${name} ${text}". Give it ${expected}.`);
+  };
   if (name === "integer" || name === "uniqueItems") return text === "" || text === "true" || refuse("no value");
   if (name === "format") return /^[\w-]+$/.test(text) ? text : refuse("one word, such as email");
   if (name === "pattern") return isPattern(text) ? text : refuse("a regular expression that is valid with the u flag");
@@ -100,13 +108,16 @@ const BOUNDS = [
 function withKeyword(schema: Schema, name: ConstraintName, value: string | number | boolean, report: Report): Schema {
   if (name === "integer") return { ...schema, type: "integer" };
   const earlier = schema[name] ?? value;
-  if (earlier !== value && !/min|max/i.test(name)) return { ...schema, allOf: [...(schema.allOf ?? []), { [name]: value }] };
+  if (earlier !== value && !/min|max/i.test(name))
+    return { ...schema, allOf: [...(schema.allOf ?? []), { [name]: value }] };
   const tighter = /min/i.test(name) ? Math.max : Math.min;
   const result: Schema = { ...schema, [name]: typeof value === "number" ? tighter(Number(earlier), value) : value };
   for (const [low, high] of BOUNDS) {
     const gap = Number(result[high]) - Number(result[low]);
     if (gap < 0 || (gap === 0 && (low + high).includes("exclusive"))) {
-      report(`has @${low} ${Number(result[low])} and @${high} ${Number(result[high])}, which no value meets. Change one.`);
+      report(
+        `has @${low} ${Number(result[low])} and @${high} ${Number(result[high])}, which no value meets. Change one.`,
+      );
     }
   }
   return result;

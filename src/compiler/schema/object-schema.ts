@@ -53,7 +53,8 @@ export function objectSchema(
     const isSymbolKeyed = member.escapedName.startsWith("__@");
     if (isOptional !== isMarkedOptional) walk.needsCast = true;
     if (isOptional && (isSymbolKeyed || presentMembers(memberType).length === 0)) continue;
-    if (isSymbolKeyed) return walk.refuse({ path }, "has a member keyed by a symbol, which JSON cannot carry. Use a string key.");
+    if (isSymbolKeyed)
+      return walk.refuse({ path }, "has a member keyed by a symbol, which JSON cannot carry. Use a string key.");
     setOwn(properties, member.name, memberSchema(walk, member, memberType, `${path}.${member.name}`, written));
     if (!isOptional) required.push(member.name);
   }
@@ -72,11 +73,15 @@ function memberSchema(walk: Walk, member: TypeSymbol, type: Type, path: string, 
   const isOwn = first !== undefined && first.parent === (owner?.declaration ?? owner?.node);
   const isDescribed = first !== undefined && (isOwn || keepsDeclaredType(walk, first, type));
   const written = isDescribed ? typeNodeOf(first, isOwn ? owner?.scope : undefined) : undefined;
-  let schema = walk.schemaOf(type, { path, written });
+  let schema = walk.schemaOf(type, { path, written: first ? written : writtenElement(owner) });
   for (const declaration of declarations) {
-    // A mapped type may have changed the type that the tags were written for, and a library's tags are not the user's to fix.
+    // A mapped type may have changed what the tags were written for, and a library's tags are not the user's to fix.
     const isStrict = isDescribed && !declaration.getSourceFile().fileName.includes("/node_modules/");
-    schema = annotate(schema, noteOf(docCommentOf(declaration)), (sentence) => isStrict && walk.refuse({ path }, sentence));
+    schema = annotate(
+      schema,
+      noteOf(docCommentOf(declaration)),
+      (sentence) => isStrict && walk.refuse({ path }, sentence),
+    );
   }
   return withEnumLegend(schema, type);
 }
@@ -96,7 +101,10 @@ function otherKeys(walk: Walk, type: Type, path: string, written: Resolved | und
     if (presentMembers(valueType).length === 0) continue;
     const pattern = keyPattern(keyType);
     if (pattern === undefined) {
-      return walk.refuse({ path }, `has keys of the type ${walk.checker.typeToString(keyType)}, which JSON cannot carry. Use string keys.`);
+      return walk.refuse(
+        { path },
+        `has keys of the type ${walk.checker.typeToString(keyType)}, which JSON cannot carry. Use string keys.`,
+      );
     }
     if (!(keyType.flags & TypeFlags.String)) walk.needsCast = true;
     const place = { path: `${path}[key]`, written: writtenElement(written) ?? typeNodeOf(declaration?.resolve()) };
@@ -109,13 +117,18 @@ function otherKeys(walk: Walk, type: Type, path: string, written: Resolved | und
 
 /** The checker reads an interface whose base it cannot find as if it had none. */
 function missingBase(walk: Walk, type: Type): string | undefined {
-  if (type.isIntersectionType()) return type.getTypes().map((part) => missingBase(walk, part)).find(Boolean);
+  if (type.isIntersectionType())
+    return type
+      .getTypes()
+      .map((part) => missingBase(walk, part))
+      .find(Boolean);
   const declarations = type.getSymbol()?.declarations ?? [];
   for (const handle of declarations.filter(({ kind }) => kind === ast.SyntaxKind.InterfaceDeclaration)) {
     const { heritageClauses = [] } = handle.resolve() as ast.InterfaceDeclaration;
     for (const node of heritageClauses.flatMap((clause): ast.Node[] => [...clause.types])) {
       const base = walk.checker.getTypeAtLocation(node);
-      if (base.flags & TypeFlags.Any) return `extends ${node.getText()}, which cannot be found. Check its name and import.`;
+      if (base.flags & TypeFlags.Any)
+        return `extends ${node.getText()}, which cannot be found. Check its name and import.`;
       const deeper = base === type ? undefined : missingBase(walk, base);
       if (deeper) return deeper;
     }

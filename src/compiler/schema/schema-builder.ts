@@ -2,6 +2,7 @@ import { isUnionTypeNode } from "typescript/ast";
 import { type Checker, type Program, type Type, TypeFlags } from "typescript/sync";
 import { markersOf } from "../markers.js";
 import { arraySchema, isList } from "./array-schema.js";
+import { DATE_TIME_PATTERN } from "./formats.js";
 import { objectSchema } from "./object-schema.js";
 import { primitiveSchema } from "./primitive-schema.js";
 import { annotated, membersOf, presentMembers, unionSchema } from "./union-schema.js";
@@ -56,16 +57,26 @@ export class SchemaBuilder implements Walk {
     const build = (): Schema => unionSchema(this, members, path, written);
     // The checker's `Json | undefined` has no name, but the `Json` that was written has.
     const asWritten = written && isUnionTypeNode(written.node) ? this.checker.getTypeFromTypeNode(written.node) : type;
-    const named = membersOf(asWritten).length === members.length && members.every((member, index) => membersOf(asWritten)[index] === member) ? asWritten : type;
+    const named =
+      membersOf(asWritten).length === members.length &&
+      members.every((member, index) => membersOf(asWritten)[index] === member)
+        ? asWritten
+        : type;
     return named.isUnionType() && named.getAliasSymbol() ? this.#guardRecursion(named, build) : build();
   }
 
   #single(type: Type, path: string, written: Resolved | undefined): Schema {
     if (markersOf(type).length > 0) {
-      return this.refuse({ path }, "is injected from too deep. Make it a parameter, or a direct member of an options object.");
+      return this.refuse(
+        { path },
+        "is injected from too deep. Make it a parameter, or a direct member of an options object.",
+      );
     }
     if (type.flags & TypeFlags.NonPrimitive) {
-      return this.refuse({ path }, "has the type object, which says nothing of its members. List them, or use Record<string, unknown>.");
+      return this.refuse(
+        { path },
+        "has the type object, which says nothing of its members. List them, or use Record<string, unknown>.",
+      );
     }
     const parts = type.isIntersectionType() ? type.getTypes() : [type];
     if (parts.some(isGeneric)) return this.#constraint(type, path);
@@ -75,14 +86,18 @@ export class SchemaBuilder implements Walk {
     if (core) return primitiveSchema(this, core, { path });
     if (!special) return this.#guardRecursion(type, () => objectSchema(this, type, path, written));
     if (isList(this, special)) return this.#guardRecursion(type, () => arraySchema(this, special, path, written));
-    return { type: "string", format: "date-time", [IS_DATE]: true };
+    return { type: "string", format: "date-time", pattern: DATE_TIME_PATTERN, [IS_DATE]: true };
   }
 
   #constraint(type: Type, path: string): Schema {
     const constraint = this.checker.getBaseConstraintOfType(type);
-    if (constraint && constraint !== type && !(constraint.flags & TypeFlags.Unknown)) return this.schemaOf(constraint, { path });
+    if (constraint && constraint !== type && !(constraint.flags & TypeFlags.Unknown))
+      return this.schemaOf(constraint, { path });
     const name = this.checker.typeToString(type);
-    return this.refuse({ path }, `has the type ${name}, which could be anything. Constrain it with extends, or name a type.`);
+    return this.refuse(
+      { path },
+      `has the type ${name}, which could be anything. Constrain it with extends, or name a type.`,
+    );
   }
 
   #guardRecursion(type: Type, build: () => Schema): Schema {
@@ -125,7 +140,8 @@ function isDate(program: Program, type: Type): boolean {
 function adviceForAny(checker: Checker, type: Type): string {
   if (type.isErrorType()) {
     const name = checker.typeToString(type);
-    return `has a type that cannot be resolved${name === "any" ? "" : ` (${name})`}. Check its name, type arguments and import.`;
+    const shown = name === "any" ? "" : ` (${name})`;
+    return `has a type that cannot be resolved${shown}. Check its name, type arguments and import.`;
   }
   return "has the type any, so nothing would be checked. Give it a type; write unknown to accept any JSON value.";
 }

@@ -27,7 +27,9 @@ export function unionSchema(walk: Walk, members: Type[], path: string, written: 
   for (const node of written && isUnionTypeNode(written.node) ? written.node.types : []) {
     const part = { node, scope: written?.scope };
     const resolved = resolveWritten(walk, part);
-    const own = membersOf(walk.checker.getTypeFromTypeNode(resolved.node as TypeNode)).filter((type) => left.delete(type));
+    const own = membersOf(walk.checker.getTypeFromTypeNode(resolved.node as TypeNode)).filter((type) =>
+      left.delete(type),
+    );
     if (own.length === 1) branches.push(walk.schemaOf(own[0] as Type, { path, written: part }));
     else if (own.length > 1) branches.push(annotated(walk, unionSchema(walk, own, path, resolved), { path }, resolved));
   }

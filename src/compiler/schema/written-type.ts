@@ -13,6 +13,7 @@ export type Resolved = Written & {
 };
 
 const MOST_ALIASES = 32;
+const KEEPS_MEMBERS = /^(Partial|Required|Readonly|NonNullable|Pick|Omit)$/;
 
 export function isBuiltIn(program: Program, declaration: NodeHandle | undefined): boolean {
   return declaration !== undefined && program.getSourceFileMetadataByPath(declaration.path)?.isDefaultLibrary === true;
@@ -33,8 +34,12 @@ export function resolveWritten(walk: Walk, written: Written, depth = 0): Resolve
     const notes = node.types.flatMap((part) => follow({ node: part, scope }).notes);
     return { ...written, notes: notes.map((note) => ({ ...note, description: "" })) };
   }
-  const argument = ast.isTypeReferenceNode(node) ? scope?.get(node.typeName.getText()) : undefined;
-  if (argument) return follow(argument);
+  if (ast.isTypeReferenceNode(node)) {
+    const name = node.typeName.getText();
+    const [first] = node.typeArguments ?? [];
+    const argument = first && KEEPS_MEMBERS.test(name) ? { node: first, scope } : scope?.get(name);
+    if (argument) return follow(argument);
+  }
 
   const declaration = declarationNamedBy(walk, node);
   if (!declaration) return { ...written, notes: [] };
@@ -48,7 +53,12 @@ export function resolveWritten(walk: Walk, written: Written, depth = 0): Resolve
 
 function isWrapper(node: ast.Node): node is ast.Node & { type: ast.Node } {
   if (ast.isTypeOperatorNode(node)) return node.operator === ast.SyntaxKind.ReadonlyKeyword;
-  return ast.isParenthesizedTypeNode(node) || ast.isNamedTupleMember(node) || ast.isOptionalTypeNode(node) || ast.isRestTypeNode(node);
+  return (
+    ast.isParenthesizedTypeNode(node) ||
+    ast.isNamedTupleMember(node) ||
+    ast.isOptionalTypeNode(node) ||
+    ast.isRestTypeNode(node)
+  );
 }
 
 function declarationNamedBy({ checker, program }: Walk, node: ast.Node): ast.Node | undefined {

@@ -7,7 +7,10 @@ export function unwrapExpression(node: ast.Node): ast.Node {
   return isWrapper ? unwrapExpression(node.expression) : node;
 }
 
-/** The value of an initializer, if it is known without running anything. The function applies its own default anyway. */
+/**
+ * The value of an initializer, if it is known without running anything. The function applies its own default
+ * anyway.
+ */
 export function defaultValue(checker: Checker, initializer: ast.Node): JsonValue | undefined {
   const node = unwrapExpression(initializer);
   if (node.kind === ast.SyntaxKind.NullKeyword) return null;

@@ -34,7 +34,10 @@ export function deriveFunctions(program: Program, sites: readonly Site[], proble
     const here = problemAt(site.declaration, "");
     if (first && name !== "") {
       const where = first.file === here.file ? `line ${first.line}` : `${first.file}:${first.line}`;
-      problems.push({ ...here, message: `The tool name "${name}" is already used at ${where}. Give one another with "@tool name".` });
+      problems.push({
+        ...here,
+        message: `The tool name "${name}" is already used at ${where}. Give one another with "@tool name".`,
+      });
     } else firstUses.set(name, here);
     return derivation;
   });
@@ -43,7 +46,8 @@ export function deriveFunctions(program: Program, sites: readonly Site[], proble
 function deriveFunction(program: Program, site: Site, problems: Problem[]): Derivation {
   const subject = `Function "${site.name || "default"}"`;
   const report: ReportNode = (node, sentence) => problems.push(problemAt(node, `${subject} ${sentence}`));
-  const reportTag: ReportTag = (tag, sentence) => problems.push(problemAt(site.declaration, `${subject} ${sentence}`, tag.position));
+  const reportTag: ReportTag = (tag, sentence) =>
+    problems.push(problemAt(site.declaration, `${subject} ${sentence}`, tag.position));
   const comment = readToolComment(site.comment, reportTag);
   const name = comment.name || site.name;
   if (name === "") report(site.declaration, 'has no name. Write "@tool name".');
@@ -90,7 +94,12 @@ function readParameters(builder: SchemaBuilder, site: Site, notes: ParameterNote
   });
 }
 
-function applyNotes(parts: Part[], notes: ParameterNote[], definitions: Record<string, Schema>, report: ReportTag): void {
+function applyNotes(
+  parts: Part[],
+  notes: ParameterNote[],
+  definitions: Record<string, Schema>,
+  report: ReportTag,
+): void {
   const seen = new Set<string>();
   for (const { path, note, tag } of notes) {
     const written = path.join(".");
@@ -100,7 +109,9 @@ function applyNotes(parts: Part[], notes: ParameterNote[], definitions: Record<s
     const inner = owner?.argument.from === "fields" ? path.slice(1) : path;
     // Hidden values and the flattened object itself may be documented for people; the model is shown none of it.
     const isHidden = ({ parameter }: Part): boolean =>
-      parameter.injection ? owner !== undefined : (parameter.object?.injected.some(([member]) => member === inner[0]) ?? false);
+      parameter.injection
+        ? owner !== undefined
+        : (parameter.object?.injected.some(([member]) => member === inner[0]) ?? false);
     const candidates = owner ? [owner] : parts;
     if (inner.length === 0 || written === "this" || candidates.some(isHidden)) continue;
     const reportHere = (sentence: string): void => report(tag, `has "@param ${written}", which ${sentence}`);
@@ -121,7 +132,8 @@ function combine(parts: Part[], definitions: Record<string, Schema>, report: Rep
   const properties: Record<string, Schema> = {};
   for (const { schema, parameter, argument } of parts) {
     for (const [name, member] of Object.entries(schema.properties ?? {})) {
-      if (Object.hasOwn(properties, name)) report(parameter.node, `shows the model two arguments named "${name}". Rename one.`);
+      if (Object.hasOwn(properties, name))
+        report(parameter.node, `shows the model two arguments named "${name}". Rename one.`);
       setOwn(properties, name, argument.from === "input" ? withEnumLegend(member, parameter.type) : member);
     }
   }

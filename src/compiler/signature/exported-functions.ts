@@ -3,7 +3,7 @@ import { type Symbol as TypeSymbol, SymbolFlags } from "typescript/sync";
 import { type Problem, problemAt } from "../problems.js";
 import { isBuiltIn } from "../schema/written-type.js";
 import type { Opened } from "../session.js";
-import { findFunctions, type Site } from "./find-functions.js";
+import { findFunctions, type Site, toolArguments } from "./find-functions.js";
 
 /** How another module gets at a `@tool` function. */
 export type Reach = {
@@ -48,7 +48,9 @@ export function exportedFunctions({ program, source }: Opened, problems: Problem
     if (site) reaches.push({ site, exportName });
     else reaches.push(...reachMembers(checker.getTypeOfSymbol(symbol).getProperties(), { exportName }));
     if (symbol.flags & SymbolFlags.Class) {
-      classes.push(...reachMembers(checker.getDeclaredTypeOfSymbol(symbol).getProperties(), { exportName, needsInstance: true }));
+      classes.push(
+        ...reachMembers(checker.getDeclaredTypeOfSymbol(symbol).getProperties(), { exportName, needsInstance: true }),
+      );
     }
   }
   const reached = new Set(reaches.map(({ site }) => site));
@@ -56,14 +58,29 @@ export function exportedFunctions({ program, source }: Opened, problems: Problem
     if (!reached.has(reach.site)) reaches.push(reach);
     reached.add(reach.site);
   }
-  const passedToTool = new Set([...source.text.matchAll(/\btool\(\s*([\w$.]+)/g)].flatMap(([, path = ""]) => path.split(".")));
-  const isUsedInPlace = ({ name }: Site): boolean => passedToTool.has(name);
+  const usedInPlace = namesPassedToTool(source);
   for (const site of sitesIn(source).values()) {
-    if (reached.has(site) || isUsedInPlace(site)) continue;
-    problems.push(problemAt(site.declaration, `Function "${site.name}" has @tool but is not exported. Export it, or its object or class.`));
+    if (reached.has(site) || usedInPlace.has(site.name)) continue;
+    problems.push(
+      problemAt(
+        site.declaration,
+        `Function "${site.name}" has @tool but is not exported. Export it, or its object or class.`,
+      ),
+    );
     // It is derived all the same, so that its other faults show in this run.
     reaches.push({ site, exportName: site.name });
   }
   const fileOf = ({ site }: Reach): string => site.declaration.getSourceFile().fileName;
-  return reaches.sort((a, b) => (fileOf(a) === fileOf(b) ? a.site.declaration.pos - b.site.declaration.pos : fileOf(a) < fileOf(b) ? -1 : 1));
+  return reaches.sort((a, b) =>
+    fileOf(a) === fileOf(b) ? a.site.declaration.pos - b.site.declaration.pos : fileOf(a) < fileOf(b) ? -1 : 1,
+  );
+}
+
+/** The names in the first argument of each `tool(...)` of a file. */
+export function namesPassedToTool(source: SourceFile): Set<string> {
+  return new Set(
+    toolArguments(source).flatMap(
+      (argument) => /^[^{]*/.exec(argument.getText())?.[0].match(/[\p{ID_Continue}$]+/gu) ?? [],
+    ),
+  );
 }

@@ -17,7 +17,8 @@ export type Site = {
 };
 
 const NOT_A_FUNCTION =
-  "@tool is on something other than a function with a body. Put it on a function declaration, a method, or a name set directly to an arrow function.";
+  "@tool is on something other than a function with a body. " +
+  "Put it on a function declaration, a method, or a name set directly to an arrow function.";
 
 export function findFunctions(source: ast.SourceFile, problems: Problem[]): Site[] {
   const mentions = [...source.text.matchAll(/@tool\b/g)].map(({ index }) => index);
@@ -48,21 +49,22 @@ function siteAt(node: ast.Node, comment: DocComment): Site | string {
   }
   const name = nameNode?.text ?? "";
   if (isOverloaded(declaration, name)) {
-    return `Function "${name}" has overloads, but a tool has one schema. Keep one signature, with a union or optional parameters.`;
+    return `Function "${name}" has overloads, but a tool has one schema. Keep one signature, using a union.`;
   }
   const implementation = implementationOf(declaration);
   if (!implementation) return NOT_A_FUNCTION;
   const [first] = implementation.parameters;
   const isLoose = !ast.isClassElement(declaration) && !ast.isObjectLiteralExpression(declaration.parent);
   if (isLoose && first?.name.getText() === "this" && first.type?.kind !== ast.SyntaxKind.VoidKeyword) {
-    return `Parameter "this" of "${name}" has no value in a tool. Make the function a method, or take an Injected<T, "key">.`;
+    return `Parameter "this" of "${name}" has no value in a tool. Use a method, or an Injected<T, "key">.`;
   }
   return { name, declaration, implementation, comment };
 }
 
 function implementationOf(node: ast.Node): Implementation | undefined {
   if (ast.isFunctionDeclaration(node) || ast.isMethodDeclaration(node)) return node.body ? node : undefined;
-  const holdsValue = ast.isVariableDeclaration(node) || ast.isPropertyDeclaration(node) || ast.isPropertyAssignment(node);
+  const holdsValue =
+    ast.isVariableDeclaration(node) || ast.isPropertyDeclaration(node) || ast.isPropertyAssignment(node);
   const initializer = holdsValue ? node.initializer : ast.isExportAssignment(node) ? node.expression : undefined;
   const value = initializer && unwrapExpression(initializer);
   return value && (ast.isArrowFunction(value) || ast.isFunctionExpression(value)) ? value : undefined;
@@ -76,4 +78,18 @@ function isOverloaded(node: ast.Node, name: string): boolean {
     (other as ast.FunctionDeclaration).name?.text === name &&
     isStatic(other) === isStatic(node);
   return node.parent.forEachChild(isTwin) === true;
+}
+
+/** The first argument of each call of a function named `tool`. */
+export function toolArguments(source: ast.SourceFile): ast.Node[] {
+  const calls = [...source.text.matchAll(/\btool\s*[(<]/g)].map(({ index }) => index);
+  const found: ast.Node[] = [];
+  const visit = (node: ast.Node): void => {
+    if (!calls.some((at) => at >= node.pos && at < node.end)) return;
+    if (ast.isCallExpression(node) && /(^|\.)tool$/.test(node.expression.getText()))
+      found.push(...node.arguments.slice(0, 1));
+    node.forEachChild(visit);
+  };
+  visit(source);
+  return found;
 }

@@ -15,10 +15,15 @@ export function injectionOf(type: Type, isOptional: boolean, report: Report): In
   const optional = isOptional || allowsUndefined(type);
   if (others.length > 0 || marker === HOST_MARKER) {
     report('does not name one thing to inject. Give it a single literal key, as in Injected<T, "user">.');
-  } else if (presentMembers(type).filter((member) => markersOf(member).length === 0).some(isModelValue)) {
+  } else if (
+    presentMembers(type)
+      .filter((member) => markersOf(member).length === 0)
+      .some(isModelValue)
+  ) {
     report('is injected in only some branches of its type. Put the whole union inside Injected<A | B, "key">.');
   }
-  if (!marker.startsWith(HOST_MARKER)) return marker === CALL_ID_MARKER ? { from: "callId", optional } : { from: "runtime" };
+  if (!marker.startsWith(HOST_MARKER))
+    return marker === CALL_ID_MARKER ? { from: "callId", optional } : { from: "runtime" };
   const key = marker.slice(HOST_MARKER.length);
   if (key in Object.prototype) report(`injects "${key}", which every object already has. Choose another key.`);
   return { from: "host", key, optional };
@@ -30,7 +35,10 @@ function isModelValue(type: Type): boolean {
   return !type.isObjectType() || type.getProperties().length > 0;
 }
 
-/** Whether the author wrote `Injected` around a value, as in `Pick<Injected<User, "user">, "id">`, which drops the marker. */
+/**
+ * Whether the author wrote `Injected` around a value, as in `Pick<Injected<User, "user">, "id">`, which drops
+ * the marker.
+ */
 export function mentionsInjected(node: ast.Node | undefined): boolean {
   if (!node || ast.isTypeLiteralNode(node)) return false;
   if (ast.isTypeReferenceNode(node) && /(^|\.)Injected$/.test(node.typeName.getText())) return true;

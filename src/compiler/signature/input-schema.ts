@@ -26,8 +26,11 @@ export function contributionOf(walk: Walk, parameter: Parameter, isSole: boolean
 function named(walk: Walk, { node, type, name: given, isOptional }: Parameter, isSole: boolean): Contribution {
   const name = given || "input";
   const place = { path: name, written: typeNodeOf(node) };
-  if (!given && !isSole) walk.refuse({ path: node.name.getText() }, "has no name to show the model. Name it in a @param.");
-  const described = annotate(walk.schemaOf(type, place), noteOf(docCommentOf(node)), (text) => walk.refuse(place, text));
+  if (!given && !isSole)
+    walk.refuse({ path: node.name.getText() }, "has no name to show the model. Name it in a @param.");
+  const described = annotate(walk.schemaOf(type, place), noteOf(docCommentOf(node)), (text) =>
+    walk.refuse(place, text),
+  );
   const schema = withDefault(walk, described, node.initializer);
   const isRequired = node.dotDotDotToken ? Number(schema.minItems) > 0 : !isOptional;
   return {
@@ -56,7 +59,10 @@ function flattened(
     setOwn(properties, key.text, withDefault(walk, properties[key.text] as Schema, element.initializer));
   }
   const fields = isSole ? undefined : Object.keys(properties);
-  return { schema, argument: { from: "fields", fields, injected, optional: isOptional && !schema.required && hidden.length === 0 } };
+  return {
+    schema,
+    argument: { from: "fields", fields, injected, optional: isOptional && !schema.required && hidden.length === 0 },
+  };
 }
 
 function withDefault(walk: Walk, schema: Schema, initializer: ast.Node | undefined): Schema {

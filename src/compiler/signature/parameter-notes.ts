@@ -5,7 +5,10 @@ import type { Schema } from "../schema/walk.js";
 import type { Parameter } from "./parameter.js";
 import type { ParameterNote } from "./tool-comment.js";
 
-/** A destructured parameter has no name in the code, so it takes the next one that the comment uses for nothing else. */
+/**
+ * A destructured parameter has no name in the code, so it takes the next one that the comment uses for
+ * nothing else.
+ */
 export function nameDestructured(parameters: Parameter[], notes: readonly ParameterNote[]): void {
   const memberNames = parameters.flatMap(({ object }) => object?.type.getProperties().map(({ name }) => name) ?? []);
   const taken = new Set([...parameters.map(({ name }) => name), ...memberNames, "this"]);
@@ -32,7 +35,8 @@ export function annotatePath(
 ): Schema | undefined {
   const [name, ...deeper] = path;
   if (name === undefined) return annotate(schema, note, report);
-  const inner = (child: Schema, rest = path): Schema | undefined => annotatePath(child, rest, note, report, definitions);
+  const inner = (child: Schema, rest = path): Schema | undefined =>
+    annotatePath(child, rest, note, report, definitions);
   if (schema.$ref) {
     const { $ref, ...beside } = schema;
     const { [$ref.slice("#/$defs/".length)]: definition, ...unvisited } = definitions;
@@ -40,12 +44,15 @@ export function annotatePath(
   }
   if (schema.anyOf) {
     const branches = schema.anyOf.map((branch) => inner(branch));
-    return branches.some(Boolean) ? { ...schema, anyOf: schema.anyOf.map((branch, index) => branches[index] ?? branch) } : undefined;
+    return branches.some(Boolean)
+      ? { ...schema, anyOf: schema.anyOf.map((branch, index) => branches[index] ?? branch) }
+      : undefined;
   }
   if (schema.items) {
     const items = inner(schema.items);
     return items && { ...schema, items };
   }
-  const member = schema.properties && Object.hasOwn(schema.properties, name) && inner(schema.properties[name] as Schema, deeper);
+  const member =
+    schema.properties && Object.hasOwn(schema.properties, name) && inner(schema.properties[name] as Schema, deeper);
   return member ? { ...schema, properties: { ...schema.properties, [name]: member } } : undefined;
 }

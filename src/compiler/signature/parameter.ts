@@ -19,7 +19,8 @@ export type Parameter = {
   object?: { type: Type; injected: [string, InjectedArgument][]; fieldCount: number };
 };
 
-const LOST_MARKER = "names Injected in a type that loses its mark, which would show it to the model. Make Injected the outermost type.";
+const LOST_MARKER =
+  "names Injected in a type that loses its mark, which would show it to the model. Make Injected the outermost type.";
 
 export function readParameter(walk: Walk, node: ast.ParameterDeclaration, type: Type): Parameter {
   const name = ast.isIdentifier(node.name) ? node.name.text : "";
@@ -50,7 +51,8 @@ function readInjection(
   isOptional: boolean,
 ): InjectedArgument | undefined {
   const injection = injectionOf(type, isOptional, (sentence) => walk.refuse({ path }, sentence));
-  const isLost = !injection && !(type.flags & TypeFlags.Any) && mentionsInjected((declaration as { type?: ast.Node })?.type);
+  const isLost =
+    !injection && !(type.flags & TypeFlags.Any) && mentionsInjected((declaration as { type?: ast.Node })?.type);
   if (isLost) walk.refuse({ path }, LOST_MARKER);
   return injection;
 }

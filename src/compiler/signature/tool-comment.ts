@@ -36,7 +36,9 @@ export function readToolComment({ summary, tags }: DocComment, report: ReportTag
   }
   const { prose, tags: strays } = splitInlineTags(paragraphs.filter(Boolean).join("\n\n"));
   for (const { name } of strays) {
-    const fix = isConstraintTag(name) ? "Move it to a @param." : "Write an option without braces, and put other text in backticks.";
+    const fix = isConstraintTag(name)
+      ? "Move it to a @param."
+      : "Write an option without braces, and put other text in backticks.";
     report(tags[0] as Tag, `has {@${name}} in its description. ${fix}`);
   }
   return { ...comment, description: prose };
@@ -62,8 +64,12 @@ function readSetting(comment: ToolComment, tag: Tag, text: string, report: Repor
 function readParameter(tag: Tag): ParameterNote {
   let text = tag.text.trim();
   if (/^\{(?!@)/.test(text)) text = text.slice(closingBrace(text, 1) + 1).trimStart();
-  const [head = "", bracketed, bare] = /^(?:\[([^\s=]+?)(?:\s*=.*?)?\](?=\s|$)|([^\s{]*?):?(?=[\s{]|$))\s*(?:[-–—:]\s)?/.exec(text) ?? [];
-  const path = (bracketed ?? bare ?? "").replace(/^\.\.\./, "").replaceAll("[]", "").split(".");
+  const [head = "", bracketed, bare] =
+    /^(?:\[([^\s=]+?)(?:\s*=.*?)?\](?=\s|$)|([^\s{]*?):?(?=[\s{]|$))\s*(?:[-–—:]\s)?/.exec(text) ?? [];
+  const path = (bracketed ?? bare ?? "")
+    .replace(/^\.\.\./, "")
+    .replaceAll("[]", "")
+    .split(".");
   const summary = text.slice(head.length).replace(/(?<=\S)\n[ \t]*(?=[^\s*-])/g, " ");
   return { path, note: noteOf({ summary, tags: [] }), tag };
 }
