@@ -78,8 +78,6 @@ export class Call {
 
   /** The record that this call last read or wrote, which its next write must replace. */
   stored: StoreRecord | undefined;
-  /** The revision of its latest write, which may or may not have reached the store. */
-  proposed: string | undefined;
   hasPaused = false;
   /** What it stored when it claimed its key, while it holds the claim. */
   claim: CallRecord | undefined;

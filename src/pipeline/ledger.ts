@@ -9,6 +9,8 @@ import { within } from "./waiting.js";
 /** What is kept of a call. It holds the actor's string and never the context. */
 export function recordOf(call: Call, result?: ToolResult): CallRecord {
   const isRoot = call.root === call;
+  // An unknown outcome can be settled and the call entered again, and its siblings must then still replay.
+  const isOver = result !== undefined && !isUnknown(result);
   return {
     kind: "call",
     actor: actorOf(call, "A key"),
@@ -19,9 +21,13 @@ export function recordOf(call: Call, result?: ToolResult): CallRecord {
     runId: call.link?.runId,
     once: call.tool.once,
     approvals: isRoot ? call.knownFamily?.approvals : undefined,
-    pause: call.hasPaused ? { arguments: call.sent, siblings: result ? {} : finishedSiblings(call) } : undefined,
+    pause: call.hasPaused ? { arguments: call.sent, siblings: isOver ? {} : finishedSiblings(call) } : undefined,
     result: result && storeResult(result),
   };
+}
+
+export function isUnknown(result: ToolResult): boolean {
+  return result.status === "error" && result.error.code === "outcome_unknown";
 }
 
 function finishedSiblings({ family }: Call): NonNullable<CallRecord["pause"]>["siblings"] {
@@ -29,10 +35,15 @@ function finishedSiblings({ family }: Call): NonNullable<CallRecord["pause"]>["s
 }
 
 /** Replaces the record that the call last saw. Gives `false` if another has written since. */
-export async function write(call: Call, state: RecordState, record: CallRecord): Promise<boolean> {
+export async function write(
+  call: Call,
+  state: RecordState,
+  record: CallRecord,
+  signals?: readonly AbortSignal[],
+): Promise<boolean> {
   const next = encode(call.key, state, record);
-  call.proposed = next.revision;
-  const written = await (call.store as Store).put(next, call.stored?.revision);
+  // The wait ends here, so that an answer which comes too late cannot change what a later pass of the call sees.
+  const written = await fromStore(call, (call.store as Store).put(next, call.stored?.revision), signals);
   if (written) call.stored = next;
   return written;
 }

@@ -4,7 +4,7 @@ import type { Store, ToolResult } from "toolhaft";
 import { expect } from "vitest";
 import { intercept } from "./intercept.js";
 import { LEASE } from "./model.js";
-import { caller, ENDINGS, LARGE, till } from "./till.js";
+import { caller, ENDINGS, LARGE, retryOnce, till } from "./till.js";
 
 const CALLS = [
   { id: "call", name: "refund", arguments: { amount: 1 } },
@@ -15,6 +15,7 @@ const CALLS = [
 const anyClient = fc.record({
   endings: fc.array(fc.constantFrom("pays", "pays", ...ENDINGS), { minLength: 4, maxLength: 4 }),
   approves: fc.constantFrom(true, true, true, false),
+  retries: fc.boolean(),
 });
 const anyWeather = fc.constantFrom(...Array<string>(10).fill("fair"), "late", "stalled", "lost", "unheard");
 
@@ -44,8 +45,8 @@ export async function checkInStorm(store: Store, numRuns: number): Promise<void>
       const decisions: boolean[] = [];
 
       await Promise.all(
-        clients.map(async ({ endings, approves }) => {
-          const box = till(stormy);
+        clients.map(async ({ endings, approves, retries }) => {
+          const box = till(stormy, retries ? [retryOnce] : []);
           let result: ToolResult | undefined;
           for (const ending of endings) {
             const options = caller(user, ending, (amount) => starts.push(amount));
@@ -55,7 +56,10 @@ export async function checkInStorm(store: Store, numRuns: number): Promise<void>
             }
             const { id } = result.approval;
             approvals.add(id);
-            await box.decide(id, { approved: approves }).then(() => decisions.push(approves), () => {});
+            await box.decide(id, { approved: approves }).then(
+              () => decisions.push(approves),
+              () => {},
+            );
             result = await box.resume(id, options).catch(() => undefined);
           }
         }),

@@ -1,4 +1,4 @@
-import { fromContext, runtime, type Store, tool, toolbox, ToolError, type ToolResult } from "toolhaft";
+import { fromContext, type Middleware, runtime, type Store, tool, toolbox, ToolError, type ToolResult } from "toolhaft";
 import { z } from "zod";
 
 export const LARGE = 100;
@@ -28,7 +28,13 @@ const closeAccount = tool({
   ],
 });
 
-export const till = (store: Store) => toolbox([refund, closeAccount], { store, actor: ({ user }) => user });
+export const retryOnce: Middleware = async (call, next) => {
+  const result = await next(call);
+  return result.status === "error" ? next(call) : result;
+};
+
+export const till = (store: Store, middleware: Middleware[] = []) =>
+  toolbox([refund, closeAccount], { store, middleware, actor: ({ user }) => user });
 
 export function caller(user: string, ending: Ending, onStart: (amount: number) => void) {
   const controller = new AbortController();

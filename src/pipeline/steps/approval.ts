@@ -8,7 +8,7 @@ import { actorOf } from "../actor.js";
 import type { Attempt, Call } from "../call.js";
 import { denialOf, deniedForChangedInput } from "../denial.js";
 import { injectedForPolicy } from "../injected.js";
-import { fromStore, recordOf, write } from "../ledger.js";
+import { recordOf, write } from "../ledger.js";
 import { failure, pending } from "../results.js";
 import { within } from "../waiting.js";
 import { consultRecord } from "./key.js";
@@ -70,6 +70,6 @@ async function keep(call: Call, result: ToolResult): Promise<Outcome> {
   const isPause = result.status === "pending";
   call.hasPaused ||= isPause;
   const writing = isPause ? write(call, "waiting", recordOf(call)) : write(call, "finished", recordOf(call, result));
-  if (await fromStore(call, writing)) return result;
+  if (await writing) return result;
   return (await consultRecord(call)) ?? askApproval(call);
 }

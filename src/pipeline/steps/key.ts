@@ -1,11 +1,11 @@
 import { isOpen } from "../../journal/approvals.js";
 import { keepLease, pollDelay } from "../../journal/lease.js";
-import { type CallRecord, decode, freeKey } from "../../journal/records.js";
+import { type CallRecord, decode, encode, freeKey } from "../../journal/records.js";
 import { restoreResult, storeResult } from "../../journal/stored-result.js";
 import type { Awaitable } from "../../protocol/awaitable.js";
 import { canonicalJson } from "../../protocol/json.js";
 import type { ToolResult } from "../../protocol/result.js";
-import type { Store, StoredRecord, StoreRecord } from "../../protocol/store.js";
+import type { Store, StoredRecord } from "../../protocol/store.js";
 import type { Call } from "../call.js";
 import { fromStore, recordOf, write } from "../ledger.js";
 import { replayOf } from "../replay.js";
@@ -19,6 +19,8 @@ type Outcome = ToolResult | undefined;
 const AGAIN = Symbol("again");
 
 export function lookUpKey(call: Call): Awaitable<Outcome> {
+  // Middleware may send a call through again. A record that the last pass only read is not this one's to replace.
+  call.stored = undefined;
   const earlier = call.root === call ? undefined : call.family.siblings.get(call.path);
   if (earlier) return replayOf(call, earlier);
   if (!call.keyed) return undefined;
@@ -47,19 +49,25 @@ async function claim(call: Call): Promise<Outcome> {
   const store = call.store as Store;
   for (;;) {
     const record = recordOf(call);
-    const writing = write(call, "running", record);
+    const next = encode(call.key, "running", record);
+    const writing = store.put(next, call.stored?.revision);
     let isClaimed: boolean;
     try {
       isClaimed = await fromStore(call, writing);
+      // A claim that was this slow may have lapsed and been settled already, or would lapse before its first renewal.
+      if (isClaimed && Date.now() - record.at > store.lease / 2) {
+        isClaimed = await fromStore(call, store.renew(next.key, next.revision));
+      }
     } catch (thrown) {
       // The claim may have been written, or may yet be. The tool never started, so its key should not stay taken.
-      const abandon = (): Promise<unknown> => freeKey(store, call.key, call.proposed as string, record);
+      const abandon = (): Promise<unknown> => freeKey(store, next.key, next.revision, record);
       writing.then(abandon, abandon).catch(() => {});
       throw thrown;
     }
     if (isClaimed) {
+      call.stored = next;
       call.claim = record;
-      call.onEnd(keepLease(store, call.stored as StoreRecord));
+      call.onEnd(keepLease(store, next));
       if (call.root.afterClaim) await call.root.afterClaim(call);
       return undefined;
     }
@@ -94,13 +102,13 @@ async function meet(call: Call, stored: StoredRecord, record: CallRecord): Promi
   if (call.root === call) adopt(call, record);
   if (stored.state === "running" && record.once) {
     const result = unknownOutcome(call, "was lost while it ran");
-    return (await fromStore(call, write(call, "unknown", { ...record, result: storeResult(result) }))) ? result : AGAIN;
+    return (await write(call, "unknown", { ...record, result: storeResult(result) })) ? result : AGAIN;
   }
   if (!record.approvals?.length) return undefined;
 
   const own = record.approvals.find(({ path }) => path === "");
   const denial = isSameInput ? own && denialOf(call, own) : deniedForChangedInput(call);
-  if (denial) return (await fromStore(call, write(call, "finished", { ...record, result: storeResult(denial) }))) ? denial : AGAIN;
+  if (denial) return (await write(call, "finished", { ...record, result: storeResult(denial) })) ? denial : AGAIN;
   const open = record.approvals.find(isOpen);
   return open && pending(call, open);
 }

@@ -3,12 +3,14 @@ import type { Awaitable } from "../../protocol/awaitable.js";
 import type { ToolResult } from "../../protocol/result.js";
 import type { Store, StoreRecord } from "../../protocol/store.js";
 import type { Call } from "../call.js";
-import { fromStore, recordOf, write } from "../ledger.js";
+import { fromStore, isUnknown, recordOf, write } from "../ledger.js";
 import { copyOf } from "../replay.js";
 import { failureFrom } from "../results.js";
 
 export function record(call: Call, result: ToolResult): Awaitable<ToolResult> {
-  if (call.root !== call && isKept(call, result)) call.family.siblings.set(call.path, copyOf(result));
+  // A keyed sibling's unknown outcome is left to its own record, where the host can settle it.
+  const isRemembered = call.root !== call && isKept(call, result) && !(call.keyed && isUnknown(result));
+  if (isRemembered) call.family.siblings.set(call.path, copyOf(result));
   const pausesHere = result.status === "pending" && call.started && call.root === call;
   if (pausesHere) return storePause(call, result);
   // A cached read has claimed nothing, but its key must give the same result after the cache has moved on.
@@ -29,7 +31,7 @@ async function storeResult(call: Call, result: ToolResult): Promise<ToolResult> 
     // Changes first, so that a replayed result never lacks them. If they cannot be stored, the run fails at the step's end.
     const saving = call.link?.saveChanges();
     if (saving) await saving.catch(() => {});
-    await fromStore(call, settleKey(call, result), []);
+    await settleKey(call, result);
   } catch {
     // The caller still gets the value. The claim stays and lapses, so a repeat of a write gets `outcome_unknown`.
   }
@@ -39,16 +41,16 @@ async function storeResult(call: Call, result: ToolResult): Promise<ToolResult> 
 }
 
 function settleKey(call: Call, result: ToolResult): Promise<boolean> {
-  if (!isKept(call, result)) return freeKey(call.store as Store, call.key, (call.stored as StoreRecord).revision, recordOf(call));
-  const isUnknown = result.status === "error" && result.error.code === "outcome_unknown";
-  return write(call, isUnknown ? "unknown" : "finished", recordOf(call, result));
+  if (isKept(call, result)) return write(call, isUnknown(result) ? "unknown" : "finished", recordOf(call, result), []);
+  const { revision } = call.stored as StoreRecord;
+  return fromStore(call, freeKey(call.store as Store, call.key, revision, recordOf(call)), []);
 }
 
 /** A pause that was not stored could never be resumed, so here a failing store fails the call. */
 async function storePause(call: Call, result: ToolResult): Promise<ToolResult> {
   call.hasPaused = true;
   try {
-    if (await fromStore(call, write(call, "waiting", recordOf(call)), [])) return result;
+    if (await write(call, "waiting", recordOf(call), [])) return result;
     throw new Error("The call lost its lease before its pause could be stored.");
   } catch (thrown) {
     return failureFrom(call, thrown);
