@@ -1,5 +1,6 @@
 import { typeOf } from "../schema/branch.js";
 import type { Branch, Shape } from "../schema/branch.js";
+import { withConditions } from "./conditions.js";
 import { Unreadable } from "./cursor.js";
 import { readQuoted } from "./document.js";
 import { brokenBound, expectation, quote, unknownMember } from "./expectation.js";
@@ -112,7 +113,9 @@ export class Fitting {
     if (this.#settings.repair && knowsText && (numeral?.isBigInteger || !numeric) && fitScalar(shape, text) === CLEAN) {
       return repaired(text, numeral?.isBigInteger ? "big_integer" : "number_as_string");
     }
-    const takesFloats = admitting(shape, "number").length > 0;
+    // In an object, a huge number where a string would do is most likely an id that is already rounded.
+    const maybeId = !knowsText && admitting(shape, "string").some(({ types }) => !types.has("object"));
+    const takesFloats = admitting(shape, "number").length > 0 && !maybeId;
     if (large && (numeral?.isBigInteger || !Number.isFinite(value) || (!takesFloats && !numeral?.isExact))) {
       const advice =
         admitting(shape, "string").length > 0
@@ -147,6 +150,8 @@ export class Fitting {
   }
 
   #fitBranch(branch: Branch, value: Record<string | number, unknown>): Verdict {
+    const narrowed = Array.isArray(value) ? undefined : withConditions(branch, value);
+    if (narrowed) return this.#fitContainer(narrowed, value);
     const bound = brokenBound(branch, value);
     let verdict = bound ? faulty("bound", () => `expected ${bound}`) : CLEAN;
     if (branch.members) {

@@ -6,7 +6,7 @@ export type JsonType = "string" | "integer" | "number" | "boolean" | "null" | "a
 
 /**
  * What may stand at one place in a value, with references followed and unions flattened. It never forbids what the
- * schema allows, but leaves out keywords such as `not`, `if` and `format`: the validator has the last word.
+ * schema allows, but leaves out keywords such as `not` and `format`: the validator has the last word.
  */
 export type Shape = { readonly branches: readonly Branch[] };
 
@@ -25,6 +25,7 @@ export interface ShapeSource {
 export type Standing = "declared" | "mapped" | "open" | "unmentioned" | "forbidden";
 export type Slot = { readonly shape: Shape; readonly standing: Standing };
 
+const MOST_CONDITIONS = 12;
 const TYPES: readonly JsonType[] = ["string", "integer", "number", "boolean", "null", "array", "object"];
 
 export function typeOf(value: unknown): JsonType {
@@ -41,15 +42,21 @@ export class Branch {
   readonly members: ReadonlySet<unknown> | undefined;
   readonly fields: ReadonlySet<string>;
   readonly required: ReadonlySet<string>;
+  /** The parts with an `if` that is not yet decided. */
+  readonly conditions: readonly SchemaNode[];
   readonly #source: ShapeSource;
+  readonly #outcomes = new Map<string, Shape>();
   readonly #patterns: (readonly [RegExp, unknown])[][];
   readonly #tuples: unknown[][];
   readonly #tupleLength: number;
   readonly #slots = new Map<string | number | undefined, Slot>();
 
-  constructor(parts: readonly SchemaNode[], source: ShapeSource) {
+  constructor(parts: readonly SchemaNode[], source: ShapeSource, decided: readonly SchemaNode[] = []) {
     this.parts = parts;
     this.#source = source;
+    // Each condition doubles the outcomes to keep, so a schema with very many leaves them to the validator.
+    const conditions = parts.filter((part) => part.if !== undefined);
+    this.conditions = conditions.length > MOST_CONDITIONS ? [] : conditions.filter((part) => !decided.includes(part));
     const lists = parts.flatMap((part) =>
       "const" in part ? [[part.const]] : Array.isArray(part.enum) ? [part.enum as unknown[]] : [],
     );
@@ -81,6 +88,23 @@ export class Branch {
     let slot = this.#slots.get(entry);
     if (!slot) this.#slots.set(entry, (slot = typeof key === "number" ? this.#item(key) : this.#field(key)));
     return slot;
+  }
+
+  /** What is left of this branch once a part's `if` is known to hold or not. */
+  given(part: SchemaNode, holds: boolean): Shape {
+    const key = `${this.parts.indexOf(part)} ${holds}`;
+    let shape = this.#outcomes.get(key);
+    if (!shape) {
+      const decided = this.parts.filter((own) => own === part || !this.conditions.includes(own));
+      const { branches } = this.#source.of([holds ? part.then : part.else]);
+      shape = {
+        branches: branches.map(
+          ({ parts }) => new Branch([...new Set([...this.parts, ...parts])], this.#source, decided),
+        ),
+      };
+      this.#outcomes.set(key, shape);
+    }
+    return shape;
   }
 
   #field(key: string): Slot {

@@ -98,14 +98,15 @@ function validatorOf(standard: Standard, single: boolean): Validate {
   };
   if (!single) return validate;
   return ({ input }) =>
-    andThen(validate(input), (result) =>
-      result.issues
-        ? {
-            issues: Array.from(result.issues, (issue) => ({
-              message: issue.message,
-              path: ["input", ...keysOf(issue)],
-            })),
-          }
-        : { value: { input: result.value } },
+    andThen(
+      validate(input),
+      (result) =>
+        ({
+          // Valibot gives its output even beside issues, and that shows which keys it keeps.
+          ...("value" in result && { value: { input: result.value } }),
+          issues:
+            result.issues &&
+            Array.from(result.issues, (issue) => ({ message: issue.message, path: ["input", ...keysOf(issue)] })),
+        }) as StandardResult<unknown>,
     );
 }

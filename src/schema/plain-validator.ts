@@ -91,8 +91,12 @@ function issuesOf(root: SchemaNode, whole: unknown): StandardIssue[] {
   const issues: StandardIssue[] = [];
   let visits = 0;
   const list = (schema: SchemaNode, value: unknown, above: readonly string[]): void => {
-    for (const { keyword, instancePath, schemaPath, message } of Errors(schema, value)[1]) {
+    for (const { keyword, instancePath, schemaPath, message, params } of Errors(schema, value)[1]) {
       const path = [...above, ...stepsOf(instancePath)];
+      const { unevaluatedProperties: unknown = [] } = params as { unevaluatedProperties?: string[] };
+      for (const key of unknown.slice(0, LISTED_ISSUES))
+        issues.push({ message: "unknown field; leave it out", path: [...path, key] });
+      if (unknown.length > 0) continue;
       const target =
         keyword === "~refine" &&
         (memberAt(schema, stepsOf(schemaPath)) as Record<symbol, SchemaNode> | undefined)?.[TARGET];

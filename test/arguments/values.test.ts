@@ -176,6 +176,38 @@ describe("one value", () => {
   });
 });
 
+describe("a condition", () => {
+  const when = (mode: string, n: string): object =>
+    JSON.parse(`{
+    "if": { "properties": { "mode": { "const": "${mode}" } } },
+    "then": { "properties": { "n": { "type": "${n}" } }, "required": ["n"] }
+  }`) as object;
+  const probe = sender({
+    properties: { mode: { enum: ["count", "label", "off"] } },
+    allOf: [when("count", "integer"), when("label", "string")],
+  });
+
+  test("directs repairs by the part that applies", async () => {
+    expect((await probe({ mode: "count", n: "1" })).ran).toEqual({ mode: "count", n: 1 });
+    expect((await probe({ mode: "label", n: 1 })).ran).toEqual({ mode: "label", n: "1" });
+    expect((await probe({ mode: "OFF", n: 1 })).ran).toEqual({ mode: "off", n: 1 });
+  });
+
+  test("names the field that it requires", async () => {
+    expect((await probe({ mode: "count" })).issues).toEqual({ "/n": "required, but missing; expected an integer" });
+  });
+});
+
+test("a huge number in object arguments is refused where it may be an id, and taken where only a number is", async () => {
+  expect((await send(closed({ id: either("string", "number") }), { id: 2 ** 60 })).issues).toHaveProperty(["/id"]);
+  expect((await send(closed({ mass: "number" }), { mass: 6e24 })).ran).toEqual({ mass: 6e24 });
+});
+
+test("a key that no part of a schema evaluates is named", async () => {
+  const schema = { allOf: [{ properties: { days: { type: "integer" } } }], unevaluatedProperties: false };
+  expect((await send(schema, { day: 1 })).issues).toEqual({ "/day": "unknown field; leave it out" });
+});
+
 describe("a union", () => {
   const figure = z.discriminatedUnion("kind", [
     z.object({ kind: z.literal("circle"), radius: z.number() }),
