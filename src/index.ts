@@ -33,5 +33,6 @@ export { retrieverTool } from "./tool/retriever-tool.js";
 export { runnableTool } from "./tool/runnable-tool.js";
 export { tool } from "./tool/tool.js";
 export { bus } from "./toolbox/bus.js";
+export type { Embed } from "./toolbox/search/index.js";
 export { toolbox } from "./toolbox/toolbox.js";
 export type { Toolbox, ToolboxOptions } from "./toolbox/types.js";
