@@ -198,7 +198,7 @@ describe("a condition", () => {
   });
 });
 
-test("a huge number in object arguments is refused where it may be an id, and taken where only a number is", async () => {
+test("a huge number in object arguments is refused only where it may be an id", async () => {
   expect((await send(closed({ id: either("string", "number") }), { id: 2 ** 60 })).issues).toHaveProperty(["/id"]);
   expect((await send(closed({ mass: "number" }), { mass: 6e24 })).ran).toEqual({ mass: 6e24 });
 });
