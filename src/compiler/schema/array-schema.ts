@@ -7,7 +7,11 @@ import type { Schema, Walk } from "./walk.js";
 import { type Resolved, resolveWritten, writtenElement } from "./written-type.js";
 
 export function isList(walk: Pick<Walk, "checker">, type: Type): type is TypeReference {
-  return type.isTypeReference() && (type.isTupleType() || walk.checker.isArrayType(type));
+  return (
+    type.isTypeReference() &&
+    !(type as Type).isClassOrInterface() &&
+    (type.isTupleType() || walk.checker.isArrayType(type))
+  );
 }
 
 export function arraySchema(walk: Walk, type: TypeReference, path: string, written: Resolved | undefined): Schema {

@@ -55,6 +55,7 @@ export class SchemaBuilder implements Walk {
     if (!only) return primitiveSchema(this, type, { path });
     if (members.length === 1 && !(written && isUnionTypeNode(written.node))) return this.#single(only, path, written);
     const build = (): Schema => unionSchema(this, members, path, written);
+    if (members.every(({ flags }) => flags & TypeFlags.Primitive)) return build();
     // The checker's `Json | undefined` has no name, but the `Json` that was written has.
     const asWritten = written && isUnionTypeNode(written.node) ? this.checker.getTypeFromTypeNode(written.node) : type;
     const named =

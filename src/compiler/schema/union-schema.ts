@@ -1,4 +1,4 @@
-import { isUnionTypeNode, type TypeNode } from "typescript/ast";
+import { isLiteralTypeNode, isStringLiteral, isUnionTypeNode, type Node, type TypeNode } from "typescript/ast";
 import { type Type, TypeFlags } from "typescript/sync";
 import { docCommentOf } from "../doc-comment.js";
 import { annotate, noteOf } from "./notes.js";
@@ -27,15 +27,21 @@ export function unionSchema(walk: Walk, members: Type[], path: string, written: 
   for (const node of written && isUnionTypeNode(written.node) ? written.node.types : []) {
     const part = { node, scope: written?.scope };
     const resolved = resolveWritten(walk, part);
-    const own = membersOf(walk.checker.getTypeFromTypeNode(resolved.node as TypeNode)).filter((type) =>
-      left.delete(type),
-    );
+    const own = typesWrittenAs(walk, resolved.node, members).filter((type) => left.delete(type));
     if (own.length === 1) branches.push(walk.schemaOf(own[0] as Type, { path, written: part }));
     else if (own.length > 1) branches.push(annotated(walk, unionSchema(walk, own, path, resolved), { path }, resolved));
   }
   for (const type of left) branches.push(walk.schemaOf(type, { path }));
   const merged = mergeLiterals(branches.flatMap((branch) => (isOnly(branch, "anyOf") && branch.anyOf) || [branch]));
   return merged.length === 1 ? (merged[0] as Schema) : { anyOf: merged };
+}
+
+/** Each question to the checker is a round trip to its process, so the commonest case is answered here. */
+function typesWrittenAs({ checker }: Walk, node: Node, members: readonly Type[]): readonly Type[] {
+  if (!isLiteralTypeNode(node) || !isStringLiteral(node.literal))
+    return membersOf(checker.getTypeFromTypeNode(node as TypeNode));
+  const { text } = node.literal;
+  return members.filter((member) => member.isStringLiteralType() && member.value === text);
 }
 
 export function annotated(walk: Walk, schema: Schema, place: Place, written: Resolved | undefined): Schema {

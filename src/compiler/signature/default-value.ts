@@ -14,6 +14,7 @@ export function unwrapExpression(node: ast.Node): ast.Node {
 export function defaultValue(checker: Checker, initializer: ast.Node): JsonValue | undefined {
   const node = unwrapExpression(initializer);
   if (node.kind === ast.SyntaxKind.NullKeyword) return null;
+  if (ast.isStringLiteral(node)) return node.text;
   if (ast.isArrayLiteralExpression(node)) {
     const items = node.elements.map((item) => (ast.isSpreadElement(item) ? undefined : defaultValue(checker, item)));
     return items.includes(undefined) ? undefined : (items as JsonValue[]);

@@ -16,6 +16,7 @@ export function injectionOf(type: Type, isOptional: boolean, report: Report): In
   if (others.length > 0 || marker === HOST_MARKER) {
     report('does not name one thing to inject. Give it a single literal key, as in Injected<T, "user">.');
   } else if (
+    type.isUnionType() &&
     presentMembers(type)
       .filter((member) => markersOf(member).length === 0)
       .some(isModelValue)
