@@ -32,7 +32,9 @@ export async function startRedis({ persist = false } = {}): Promise<RedisServer>
     const started = (server = spawn("redis-server", settings, { stdio: ["ignore", "pipe", "inherit"] }));
     let log = "";
     await new Promise<void>((resolve, reject) => {
-      started.on("error", (cause) => reject(new Error("Redis is not installed. Run: apt-get install redis-server", { cause })));
+      started.on("error", (cause) =>
+        reject(new Error("Redis is not installed. Run: apt-get install redis-server", { cause })),
+      );
       started.on("exit", () => reject(new Error(`Redis did not start:\n${log}`)));
       started.stdout.on("data", (chunk: Buffer) => (log += chunk.toString()).includes("Ready to accept") && resolve());
     });

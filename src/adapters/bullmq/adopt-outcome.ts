@@ -12,7 +12,11 @@ export function adoptOutcome(call: Call, { result: stored, started, replayed, wa
   call.started = started;
   const restored = restoreResult(stored, call.callId, call.name);
   if (restored.status === "pending") {
-    return failure(call, "approval_required", `The call to "${call.name}" needs approval on a worker, where nobody can be asked.`);
+    return failure(
+      call,
+      "approval_required",
+      `The call to "${call.name}" needs approval on a worker, where nobody can be asked.`,
+    );
   }
   const result = { ...restored, content: refit(restored.content, budgetOf(call)), ...(replayed && { replayed }) };
   if (result.status === "ok") return { ...result, repairs: [...call.repairs, ...result.repairs] };

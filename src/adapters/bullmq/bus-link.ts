@@ -48,7 +48,8 @@ export class BusLink {
     const name = this.#prefix + channel;
     let send!: () => void;
     const sent = new Promise<number>((resolve, reject) => {
-      send = () => void this.#publisher.eval(PUBLISH_AND_COUNT, 0, name, text).then((count) => resolve(Number(count)), reject);
+      send = () =>
+        void this.#publisher.eval(PUBLISH_AND_COUNT, 0, name, text).then((count) => resolve(Number(count)), reject);
     });
     this.#whenReady(send);
     return within(sent, [], timeout).finally(() => this.#waiting.delete(send));

@@ -65,7 +65,10 @@ export class CallerLink {
   async withdraw(job: string, code: "timeout" | "aborted"): Promise<void> {
     await this.#queue.remove(job).catch(ignore);
     // Even if it was removed: a job whose lock Redis has lost may still be running.
-    await this.#commands.publish(`${this.#prefix}workers`, JSON.stringify({ type: "stop", job, code } satisfies ToWorker));
+    await this.#commands.publish(
+      `${this.#prefix}workers`,
+      JSON.stringify({ type: "stop", job, code } satisfies ToWorker),
+    );
   }
 
   tell(worker: string, message: ToWorker): void {

@@ -28,9 +28,12 @@ export function connector(owner: string, connection: RedisConnection): Connect {
   const { url, ...options } = optionsOf(owner, connection);
   // The URL may hold a password, so the error does not quote it.
   if (url !== undefined && !(/^rediss?:\/\//.test(url) && URL.canParse(url))) {
-    throw new SetupError(`${owner} was given a Redis URL that it cannot read. Write it as redis://HOST:PORT or rediss://HOST:PORT.`);
+    throw new SetupError(
+      `${owner} was given a Redis URL that it cannot read. Write it as redis://HOST:PORT or rediss://HOST:PORT.`,
+    );
   }
-  if (options.keyPrefix) throw new SetupError(`${owner} cannot use "keyPrefix". Use another database, or name the queue or the bus.`);
+  if (options.keyPrefix)
+    throw new SetupError(`${owner} cannot use "keyPrefix". Use another database, or name the queue or the bus.`);
   return (overrides) => {
     const settings = { ...options, ...PERSISTENT, ...overrides, replyMapping: "legacy" as const };
     return url === undefined ? new Redis(settings) : new Redis(url, settings);
@@ -39,10 +42,14 @@ export function connector(owner: string, connection: RedisConnection): Connect {
 
 function optionsOf(owner: string, connection: unknown): RedisOptions & { url?: string } {
   if (typeof connection === "string") return { url: connection };
-  if (!isRecord(connection)) throw new SetupError(`${owner} needs a connection: a Redis URL, ioredis options or an ioredis client.`);
+  if (!isRecord(connection))
+    throw new SetupError(`${owner} needs a connection: a Redis URL, ioredis options or an ioredis client.`);
   if (typeof connection.duplicate !== "function") return connection;
-  if (typeof connection.defineCommand === "function" && !connection.isCluster) return connection.options as RedisOptions;
-  throw new SetupError(`${owner} takes no Redis Cluster client, nor a client of another library than ioredis. Give one server's URL.`);
+  if (typeof connection.defineCommand === "function" && !connection.isCluster)
+    return connection.options as RedisOptions;
+  throw new SetupError(
+    `${owner} takes no Redis Cluster client, nor a client of another library than ioredis. Give one server's URL.`,
+  );
 }
 
 /** What goes in front of a channel's name. Redis has one set of channels for all its databases. */

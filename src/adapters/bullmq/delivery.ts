@@ -30,7 +30,9 @@ export class Delivery {
   ask(path: string): Promise<void> {
     const allowed = new Promise<void>((resolve) => this.#asking.set(path, resolve));
     this.#sendQuestion(path);
-    return within(allowed, [this.signal], Infinity, "its caller, so it did not run").finally(() => this.#asking.delete(path));
+    return within(allowed, [this.signal], Infinity, "its caller, so it did not run").finally(() =>
+      this.#asking.delete(path),
+    );
   }
 
   allow(path: string): void {

@@ -23,7 +23,10 @@ export class Processor {
     private readonly lease: number,
   ) {
     this.link = new WorkerLink(connect, queue, (message) => this.#hear(message));
-    this.#heart = setInterval(() => this.#running.forEach(({ delivery }) => delivery.beat()), Math.min(HEARTBEAT, lease / 3));
+    this.#heart = setInterval(
+      () => this.#running.forEach(({ delivery }) => delivery.beat()),
+      Math.min(HEARTBEAT, lease / 3),
+    );
   }
 
   get isIdle(): boolean {
@@ -67,6 +70,7 @@ export class Processor {
     const named = message.delivery === undefined ? undefined : this.#running.get(message.delivery)?.delivery;
     if (message.type === "start") return named?.allow(message.path);
     if (message.delivery !== undefined) return named?.dismiss(message.code);
-    for (const { delivery } of this.#running.values()) if (delivery.address.job === message.job) delivery.dismiss(message.code);
+    for (const { delivery } of this.#running.values())
+      if (delivery.address.job === message.job) delivery.dismiss(message.code);
   }
 }

@@ -37,7 +37,11 @@ export function queuedTools<Context>(box: Toolbox<Context>, options: QueuedTools
   const inside = requireInventory(box, OWNER);
   checkOptions(OWNER, options, { connection: CONNECTION, queue: NAME, lockPerWorker: FLAG });
   checkQueueable(inside, options.lockPerWorker);
-  const dispatcher = new Dispatcher(bullmq(OWNER).Queue, connector(OWNER, options.connection), options.queue ?? DEFAULT_QUEUE);
+  const dispatcher = new Dispatcher(
+    bullmq(OWNER).Queue,
+    connector(OWNER, options.connection),
+    options.queue ?? DEFAULT_QUEUE,
+  );
   const tools = Array.from(inside.entries.values(), (entry) => buildTool(queued(inside, entry, dispatcher)));
   return withHidden(tools, "close", () => dispatcher.close()) as QueuedTools<Context>;
 }
@@ -71,7 +75,8 @@ function queued(inside: Inventory, entry: Entry, dispatcher: Dispatcher): Compil
     },
     approval: approval && ((input, injected) => approval(input, valuesFor("approval", injected))),
     enabled: enabled && ((values) => enabled(valuesFor("enabled", values))),
-    instructions: typeof instructions === "function" ? (values) => instructions(valuesFor("instructions", values)) : instructions,
+    instructions:
+      typeof instructions === "function" ? (values) => instructions(valuesFor("instructions", values)) : instructions,
     // These happen on the worker, once.
     lock: undefined,
     cache: undefined,

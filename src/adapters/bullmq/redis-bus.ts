@@ -65,11 +65,17 @@ export function redisBus(connection: RedisConnection, options: RedisBusOptions =
 
   async function answer(topic: string, payload: unknown, id: string): Promise<string> {
     try {
-      return JSON.stringify({ id, replies: (await local.request(topic, payload)).map((value) => ({ value })) } satisfies Answer);
+      return JSON.stringify({
+        id,
+        replies: (await local.request(topic, payload)).map((value) => ({ value })),
+      } satisfies Answer);
     } catch (thrown) {
       callQuietly(onError, thrown);
       // Any other error's text may hold a secret, and stays in this process.
-      return JSON.stringify({ id, toolError: thrown instanceof ToolError ? thrown.message : undefined } satisfies Answer);
+      return JSON.stringify({
+        id,
+        toolError: thrown instanceof ToolError ? thrown.message : undefined,
+      } satisfies Answer);
     }
   }
 
@@ -83,15 +89,24 @@ export function redisBus(connection: RedisConnection, options: RedisBusOptions =
     const about = `request on ${JSON.stringify(topic)}`;
     return new Promise<unknown[]>((resolve, reject) => {
       const check = (): void => {
-        if (expected !== undefined && answers.length >= expected) resolve(answers.flatMap(({ replies = [] }) => replies.map(({ value }) => value)));
+        if (expected !== undefined && answers.length >= expected)
+          resolve(answers.flatMap(({ replies = [] }) => replies.map(({ value }) => value)));
       };
       listeners.set(id, (given) => {
-        if (!given.replies) reject(given.toolError === undefined ? new Error(`A handler of the ${about} failed.`) : new ToolError(given.toolError));
+        if (!given.replies)
+          reject(
+            given.toolError === undefined
+              ? new Error(`A handler of the ${about} failed.`)
+              : new ToolError(given.toolError),
+          );
         answers.push(given);
         check();
       });
       timer = setTimeout(() => {
-        const why = expected === undefined ? "Redis could not be reached" : `${answers.length} of ${expected} processes had replied`;
+        const why =
+          expected === undefined
+            ? "Redis could not be reached"
+            : `${answers.length} of ${expected} processes had replied`;
         reject(new DOMException(`The ${about} timed out after ${timeout} ms: ${why}.`, "TimeoutError"));
       }, timeout);
       link.publish(`topic:${topic}`, text, timeout).then((count) => {
@@ -125,7 +140,10 @@ export function redisBus(connection: RedisConnection, options: RedisBusOptions =
     emit(topic, payload) {
       const text = JSON.stringify({ payload } satisfies Question);
       track(open().publish(`topic:${topic}`, text, usualTimeout)).catch((cause: unknown) =>
-        callQuietly(onError, new Error(`An emit on ${JSON.stringify(topic)} was dropped, as Redis could not be reached.`, { cause })),
+        callQuietly(
+          onError,
+          new Error(`An emit on ${JSON.stringify(topic)} was dropped, as Redis could not be reached.`, { cause }),
+        ),
       );
     },
     async request<Reply>(topic: string, payload?: unknown, given: { timeout?: number } = {}) {
@@ -133,6 +151,9 @@ export function redisBus(connection: RedisConnection, options: RedisBusOptions =
       return (await track(request(topic, payload, given.timeout ?? usualTimeout))) as Reply[];
     },
     ready: async () => open().ready(),
-    close: () => (closing ??= within(Promise.allSettled(inFlight), [], usualTimeout).then(ignore, ignore).then(() => opened?.close())),
+    close: () =>
+      (closing ??= within(Promise.allSettled(inFlight), [], usualTimeout)
+        .then(ignore, ignore)
+        .then(() => opened?.close())),
   };
 }

@@ -25,13 +25,17 @@ export type Site = {
 
 /** The outcome of a job that did not reach the pipeline. */
 export function refusal(code: ErrorCode, message: string): Outcome {
-  return { started: false, result: { status: "error", content: [{ type: "text", text: message }], error: { code, message } } };
+  return {
+    started: false,
+    result: { status: "error", content: [{ type: "text", text: message }], error: { code, message } },
+  };
 }
 
 /** Takes one job through the pipeline. It never rejects. */
 export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): Promise<Outcome> {
   const { name, callId, startBy = Infinity } = job;
-  const complain = (what: string, cause: unknown): void => site.report(new Error(`Tool "${name}" ${what} (call ${callId}).`, { cause }));
+  const complain = (what: string, cause: unknown): void =>
+    site.report(new Error(`Tool "${name}" ${what} (call ${callId}).`, { cause }));
   const checkDeadline = (): void => {
     if (Date.now() >= startBy) throw new Stop("timeout");
   };
@@ -39,11 +43,14 @@ export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): P
   try {
     checkDeadline();
     const needsContext = site.context && site.inside.entries.has(name);
-    const context = needsContext ? await within(Promise.resolve(site.context(job.actor)), [delivery.signal], Infinity) : undefined;
+    const context = needsContext
+      ? await within(Promise.resolve(site.context(job.actor)), [delivery.signal], Infinity)
+      : undefined;
     checkDeadline();
     call = prepare(site.inside, job, delivery, context as object | undefined);
   } catch (thrown) {
-    if (thrown instanceof Stop) return refusal("timeout", `The call to "${name}" timed out before a worker could start it.`);
+    if (thrown instanceof Stop)
+      return refusal("timeout", `The call to "${name}" timed out before a worker could start it.`);
     complain("could not be started", thrown);
     return refusal("unexpected_error", `Tool "${name}" could not be started on its worker (call ${callId}).`);
   }
@@ -53,7 +60,8 @@ export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): P
   const result = await runCall(call);
   const error = result.status === "error" ? result.error : undefined;
   const isThrown = error !== undefined && wasThrown(error);
-  if ((isThrown && error.code !== "tool_error") || error?.code === "invalid_output") complain("failed", error.cause ?? error.issues);
+  if ((isThrown && error.code !== "tool_error") || error?.code === "invalid_output")
+    complain("failed", error.cause ?? error.issues);
   return { result: storeResult(result), started: call.started, replayed: result.replayed, wasThrown: isThrown };
 }
 
@@ -73,11 +81,15 @@ function prepare(inside: Inventory, job: QueuedCall, delivery: Delivery, context
     };
   }
   const entry = inside.entries.get(job.name);
-  const call: Call = (entry && prepareEntry(inside, withKey(entry, job), request, options)) ?? unknownTool(inside, job.name, request, options);
+  const call: Call =
+    (entry && prepareEntry(inside, withKey(entry, job), request, options)) ??
+    unknownTool(inside, job.name, request, options);
   if (job.isModelCall) call.modelCallId = job.callId;
   if (call.refusal) return call;
   if (call.tool.effect !== job.effect) {
-    throw new SetupError(`Its effect is "${call.tool.effect}" here and "${job.effect}" for its caller. Give both the same toolbox.`);
+    throw new SetupError(
+      `Its effect is "${call.tool.effect}" here and "${job.effect}" for its caller. Give both the same toolbox.`,
+    );
   }
 
   call.actor = job.actor;
@@ -87,8 +99,14 @@ function prepare(inside: Inventory, job: QueuedCall, delivery: Delivery, context
   call.keyed = mayWrite(call) || (job.heldIn === "memory" && inside.store.durable);
   // What is below a write was allowed with it.
   call.afterClaim = (claimed) =>
-    claimed.tool.effect === "write" && (claimed === call || job.effect !== "write") ? delivery.ask(claimed.path) : undefined;
-  if (job.isApproved) call.family.approvals.push({ ...newApproval(call.key, "", job.name, job.input), decision: stamp({ approved: true }) });
+    claimed.tool.effect === "write" && (claimed === call || job.effect !== "write")
+      ? delivery.ask(claimed.path)
+      : undefined;
+  if (job.isApproved)
+    call.family.approvals.push({
+      ...newApproval(call.key, "", job.name, job.input),
+      decision: stamp({ approved: true }),
+    });
   return checkNeeds(call);
 }
 
@@ -107,5 +125,8 @@ function withKey(entry: Entry, { key, idempotencyKey = key }: QueuedCall): Entry
 
 /** With no approver a call would pause on the worker, where its caller could not resume it. */
 const nobody: Approver = ({ name }) => {
-  throw new CallError("approval_required", `The call to "${name}" needs approval and nobody can be asked on a worker, so it did not run.`);
+  throw new CallError(
+    "approval_required",
+    `The call to "${name}" needs approval and nobody can be asked on a worker, so it did not run.`,
+  );
 };

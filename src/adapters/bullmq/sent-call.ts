@@ -93,7 +93,8 @@ export class SentCall {
 
   #answer({ worker, delivery, path, lease }: ToCaller & { type: "ask" }): void {
     const grants = (this.#grants ??= new Map());
-    if ((grants.get(path) ?? delivery) !== delivery) return this.link.tell(worker, { type: "stop", job: this.id, delivery, code: "aborted" });
+    if ((grants.get(path) ?? delivery) !== delivery)
+      return this.link.tell(worker, { type: "stop", job: this.id, delivery, code: "aborted" });
     grants.set(path, delivery);
     // Any other tool is tried again if its worker is lost.
     if (this.job.effect === "write") this.#lease = lease;
@@ -122,7 +123,8 @@ export class SentCall {
   #awaited(): string {
     const what = this.link.isUp ? "a worker" : "Redis";
     if (this.#adding && this.job.effect !== "write") return `${what} to answer`;
-    if (this.#isHeard && this.job.heldIn) return "a worker, where an earlier call with the same key may be running. Do not repeat it";
+    if (this.#isHeard && this.job.heldIn)
+      return "a worker, where an earlier call with the same key may be running. Do not repeat it";
     return `${what}, so it did not run`;
   }
 

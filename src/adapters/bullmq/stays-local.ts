@@ -8,7 +8,8 @@ const KEEP_LOCAL = "Keep it in the caller's process, by leaving it out with box.
 export function checkQueueable({ entries }: Inventory, lockPerWorker = false): void {
   for (const entry of entries.values()) {
     const { name } = entry.spec;
-    if (requires(entry, "run")) throw new SetupError(`Tool "${name}" requires runtime.run, which a worker lacks. ${KEEP_LOCAL}.`);
+    if (requires(entry, "run"))
+      throw new SetupError(`Tool "${name}" requires runtime.run, which a worker lacks. ${KEEP_LOCAL}.`);
     if (entry.tool.lock && !lockPerWorker) {
       throw new SetupError(
         `Tool "${name}" has a "lock", which holds within one process and not across workers. ${KEEP_LOCAL}, or accept that with { lockPerWorker: true } (--lock-per-worker).`,

@@ -51,7 +51,10 @@ const RULES: Record<keyof ToolWorkerOptions, Rule> = {
   context: [FUNCTION[0], "a function from the actor's string to the values"],
   queue: NAME,
   concurrency: [isCount, "a positive whole number"],
-  limiter: [(value) => isRecord(value) && isCount(value.max) && isCount(value.duration), "{ max: jobs, duration: milliseconds }"],
+  limiter: [
+    (value) => isRecord(value) && isCount(value.max) && isCount(value.duration),
+    "{ max: jobs, duration: milliseconds }",
+  ],
   lease: MILLISECONDS,
   lockPerWorker: FLAG,
   drainOnSigterm: FLAG,
@@ -94,7 +97,10 @@ export function toolWorker<Context>(box: Toolbox<Context>, options: ToolWorkerOp
     removeOnFail: { count: 100 },
   });
   worker.on("failed", (_job, error) => report(error));
-  worker.on("error", sparingly((error) => closing ?? report(error)));
+  worker.on(
+    "error",
+    sparingly((error) => closing ?? report(error)),
+  );
 
   const close = (): Promise<void> => (closing ??= drain(worker, processor).finally(stopListening));
   const stopListening = options.drainOnSigterm === false ? ignore : drainOnSigterm(close);
@@ -109,12 +115,19 @@ function checkNeedsNoContext(inside: Inventory): void {
       valuesFor(inside, entry, undefined);
     } catch (cause) {
       const fix = "Give the worker { context: (actor) => values } (--context FILE)";
-      throw new SetupError(`Tool "${entry.spec.name}" injects host values, and only the actor's string crosses the queue. ${fix}.`, { cause });
+      throw new SetupError(
+        `Tool "${entry.spec.name}" injects host values, and only the actor's string crosses the queue. ${fix}.`,
+        { cause },
+      );
     }
   }
 }
 
-function startWorker(queue: string, process: (job: Job<unknown>, token?: string) => Promise<void>, options: WorkerOptions): Worker {
+function startWorker(
+  queue: string,
+  process: (job: Job<unknown>, token?: string) => Promise<void>,
+  options: WorkerOptions,
+): Worker {
   class TolerantWorker extends bullmq(OWNER).Worker {
     // BullMQ would throw on data that is not JSON before any processor saw it, and hand that job out for ever.
     protected override createJob(json: JobJson, id: string): Job {

@@ -44,7 +44,9 @@ export class WorkerLink {
   conclude(to: Address, outcome: Outcome): void {
     let text = this.#write(to, { type: "outcome", outcome });
     if (text.length > LONGEST_MESSAGE) {
-      this.commands.set(`${this.#prefix}parked:${to.delivery}`, JSON.stringify(outcome), "PX", PARKED_FOR).catch(ignore);
+      this.commands
+        .set(`${this.#prefix}parked:${to.delivery}`, JSON.stringify(outcome), "PX", PARKED_FOR)
+        .catch(ignore);
       text = this.#write(to, { type: "parked" });
     }
     this.#publish(to, text).catch(ignore);

@@ -23,7 +23,11 @@ export function workerCommand(program: Command): void {
     .description("run the calls that queuedTools() sends, until SIGTERM or Ctrl-C")
     .addArgument(toolsArgument())
     .addOption(new Option("--redis <URL>", "the Redis server, as redis://HOST:PORT").env("REDIS_URL"))
-    .addOption(new Option("--store <URL|FILE>", "the workers' shared store: a postgres:// URL, or a SQLite file").env("TOOLHAFT_STORE"))
+    .addOption(
+      new Option("--store <URL|FILE>", "the workers' shared store: a postgres:// URL, or a SQLite file").env(
+        "TOOLHAFT_STORE",
+      ),
+    )
     .option("-c, --context <FILE>", "a module whose default export is (actor) => values; or fixed values")
     .option("--queue <NAME>", 'the queue to serve (default: "toolhaft")')
     .option("--concurrency <COUNT>", "jobs to run at once (default: 16)", count)
@@ -45,7 +49,10 @@ async function work(file: string, { redis, store, context, rate: limiter, ...opt
     onError: complain,
   });
   const interrupted = untilInterrupted();
-  void worker.ready.then(() => note(`Worker ready on queue "${options.queue ?? "toolhaft"}".`), () => {});
+  void worker.ready.then(
+    () => note(`Worker ready on queue "${options.queue ?? "toolhaft"}".`),
+    () => {},
+  );
   await interrupted;
   note("Finishing the running jobs. Signal again to stop at once.");
   await worker.close();
@@ -54,7 +61,8 @@ async function work(file: string, { redis, store, context, rate: limiter, ...opt
 async function loadBox(file: string, store: string | undefined, lease: number | undefined): Promise<Toolbox<object>> {
   const { loadTools } = await import("../load-tools.js");
   const isPostgres = store !== undefined && POSTGRES_URL.test(store);
-  if (!isPostgres && store?.includes("://")) throw new UsageError("--store takes a postgres:// URL or the path of a SQLite file.");
+  if (!isPostgres && store?.includes("://"))
+    throw new UsageError("--store takes a postgres:// URL or the path of a SQLite file.");
   const { box, inside } = await loadTools(file, { store: isPostgres ? undefined : store });
   if (!isPostgres) return box;
   if (inside.declared.store) {

@@ -7,7 +7,10 @@ const fleet = useRedis();
 
 type User = { id: string; limit: number };
 const inject = { user: fromContext<User>(), db: fromContext<string[]>() };
-const [alice, bob] = [{ id: "alice", limit: 50 }, { id: "bob", limit: 50 }];
+const [alice, bob] = [
+  { id: "alice", limit: 50 },
+  { id: "bob", limit: 50 },
+];
 const byUser = ({ user }: { user: User }): string => user.id;
 
 const refund = tool({
@@ -23,17 +26,21 @@ function rebuilding(db: string[]): { context(actor: string): Promise<{ user: Use
   return { context: async (id) => ({ user: { id, limit: 50 }, db }) };
 }
 
-test.each(["the caller's toolbox", "the worker's toolbox"])("the actor crosses, and scopes keys, when %s declares it", async (where) => {
-  const isOuter = where === "the caller's toolbox";
-  const db: string[] = [];
-  const box = toolbox([refund], { store: durableStore(), actor: isOuter ? undefined : byUser });
-  fleet.worker(box, rebuilding(db));
-  const remote = toolbox(fleet.tools(box), { actor: isOuter ? byUser : undefined });
-  const texts = [];
-  for (const user of [alice, bob, alice]) texts.push(textOf(await remote.execute(call("refund", { amount: 1 }), { context: { user }, key: "k" })));
-  expect(texts).toEqual(["alice", "bob", "alice"]);
-  expect(db).toEqual(["alice 1", "bob 1"]);
-});
+test.each(["the caller's toolbox", "the worker's toolbox"])(
+  "the actor crosses, and scopes keys, when %s declares it",
+  async (where) => {
+    const isOuter = where === "the caller's toolbox";
+    const db: string[] = [];
+    const box = toolbox([refund], { store: durableStore(), actor: isOuter ? undefined : byUser });
+    fleet.worker(box, rebuilding(db));
+    const remote = toolbox(fleet.tools(box), { actor: isOuter ? byUser : undefined });
+    const texts = [];
+    for (const user of [alice, bob, alice])
+      texts.push(textOf(await remote.execute(call("refund", { amount: 1 }), { context: { user }, key: "k" })));
+    expect(texts).toEqual(["alice", "bob", "alice"]);
+    expect(db).toEqual(["alice 1", "bob 1"]);
+  },
+);
 
 test("the actor crosses from a bare call, a sibling and an agent's run", async () => {
   const db: string[] = [];
@@ -47,7 +54,11 @@ test("the actor crosses from a bare call, a sibling and an agent's run", async (
     execute: (_input, { tools }) => tools.call("refund", { amount: 2 }),
   });
   const model: Model = {
-    generate: async ({ messages }) => ({ text: "", finish: "stop", calls: messages.length > 1 ? [] : [call("refund", { amount: 3 })] }),
+    generate: async ({ messages }) => ({
+      text: "",
+      finish: "stop",
+      calls: messages.length > 1 ? [] : [call("refund", { amount: 3 })],
+    }),
   };
   await queued[0]?.invoke({ amount: 1 }, { context: { user: alice } });
   await toolbox([local, ...queued]).execute(call("local"), { context: { user: bob }, key: "k" });
@@ -60,7 +71,9 @@ test("the actor crosses from a bare call, a sibling and an agent's run", async (
 test("context that no actor would carry is refused, and so are two toolboxes' different actors", async () => {
   const context = { user: alice };
   const nameless = toolbox(fleet.tools(toolbox([refund])));
-  await expect(nameless.execute(call("refund", { amount: 1 }), { context })).rejects.toThrow(/only an actor's string crosses/);
+  await expect(nameless.execute(call("refund", { amount: 1 }), { context })).rejects.toThrow(
+    /only an actor's string crosses/,
+  );
   const other = toolbox([refund], { actor: "shared" }).prefix("other_");
   const mixed = toolbox([...fleet.tools(other), ...fleet.tools(toolbox([refund], { actor: byUser }))]);
   await expect(mixed.execute(call("refund", { amount: 1 }), { context, key: "k" })).rejects.toThrow(/different actors/);
@@ -80,7 +93,14 @@ test("a policy that reads a value which the caller lacks throws, unless the tool
 });
 
 test("enabled is asked on both sides, each with its own context", async () => {
-  const rich = tool({ name: "rich", description: "Reads.", effect: "read", inject, enabled: ({ user }) => user.limit > 50, execute: () => "in" });
+  const rich = tool({
+    name: "rich",
+    description: "Reads.",
+    effect: "read",
+    inject,
+    enabled: ({ user }) => user.limit > 50,
+    execute: () => "in",
+  });
   const box = toolbox([rich], { actor: byUser });
   fleet.worker(box, rebuilding([]));
   const remote = toolbox(fleet.tools(box));
@@ -97,7 +117,9 @@ test("approval is asked before anything is queued, and covers the call on the wo
   const remote = toolbox(fleet.tools(box), { store });
   const context = { user: alice };
   const id = approvalIdOf(await remote.execute(call("refund", { amount: 80 }), { context }));
-  expect(codeOf(await remote.execute(call("refund", { amount: 70 }), { context, approver: () => false }))).toBe("denied");
+  expect(codeOf(await remote.execute(call("refund", { amount: 70 }), { context, approver: () => false }))).toBe(
+    "denied",
+  );
   expect(await fleet.client().keys(`bull:${fleet.queue}:*`)).toEqual([]);
 
   fleet.worker(box, rebuilding(db));
@@ -122,7 +144,9 @@ test("an approval covers no sibling, no changed input, and no call that only the
   const box = toolbox([refund, parent], {
     store: durableStore(),
     actor: byUser,
-    middleware: [(given, next) => next(JSON.stringify(given.input).includes("60") ? { input: { amount: 6000 } } : given)],
+    middleware: [
+      (given, next) => next(JSON.stringify(given.input).includes("60") ? { input: { amount: 6000 } } : given),
+    ],
   });
   fleet.worker(box, rebuilding(db));
   const remote = toolbox(fleet.tools(box));
@@ -139,7 +163,9 @@ test("a context that cannot be rebuilt fails that call alone, as one that did no
   const db: string[] = [];
   const box = toolbox([refund], { store: durableStore(), actor: byUser });
   let isBroken = true;
-  fleet.worker(box, { context: (id) => (isBroken ? Promise.reject(new Error("password")) : rebuilding(db).context(id)) });
+  fleet.worker(box, {
+    context: (id) => (isBroken ? Promise.reject(new Error("password")) : rebuilding(db).context(id)),
+  });
   const remote = toolbox(fleet.tools(box));
   const attempt = () => remote.execute(call("refund", { amount: 1 }), { context: { user: alice }, key: "k" });
   const failed = await attempt();

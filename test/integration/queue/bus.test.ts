@@ -26,7 +26,11 @@ test("an emit reaches each handler once and in order, here and elsewhere, whatev
 
 test("a request gathers every process's replies, and is empty once the handlers are removed", async () => {
   const [asker, first, second] = [open(), open(), open()];
-  const removers = [first.on("sum", (n: number) => n + 1), first.on("sum", () => undefined), second.on("sum", async (n: number) => n + 2)];
+  const removers = [
+    first.on("sum", (n: number) => n + 1),
+    first.on("sum", () => undefined),
+    second.on("sum", async (n: number) => n + 2),
+  ];
   await Promise.all([first.ready(), second.ready(), fleet.client().psubscribe("*")]);
   expect(new Set(await asker.request("sum", 1))).toEqual(new Set([2, undefined, 3]));
   removers[0]?.();
@@ -52,7 +56,9 @@ test("a request rejects at its deadline, and when a handler fails, with a ToolEr
   other.on("broken", () => Promise.reject(new Error("password")));
   other.on("refused", () => Promise.reject(new ToolError("Not today.")));
   await Promise.all([other.ready(), asker.ready()]);
-  await expect(asker.request("slow", 1, { timeout: 500 })).rejects.toThrow("timed out after 500 ms: 0 of 1 processes had replied");
+  await expect(asker.request("slow", 1, { timeout: 500 })).rejects.toThrow(
+    "timed out after 500 ms: 0 of 1 processes had replied",
+  );
   await expect(asker.request("broken")).rejects.toThrow(/^A handler of the request on "broken" failed.$/);
   await expect(asker.request("refused")).rejects.toEqual(new ToolError("Not today."));
   expect(errors[0]).toMatchObject({ message: "password" });
@@ -68,7 +74,10 @@ test("what timed out while Redis was down is never delivered, and handlers hear 
   bus.emit("news", "dropped");
   const failure: unknown = await bus.request("news", "late").catch((error: unknown) => error);
   await fleet.redis.start();
-  expect(failure).toMatchObject({ name: "TimeoutError", message: expect.stringContaining("Redis could not be reached") });
+  expect(failure).toMatchObject({
+    name: "TimeoutError",
+    message: expect.stringContaining("Redis could not be reached"),
+  });
   expect(await bus.request("news", "fresh", { timeout: 30_000 })).toEqual([1]);
   expect([heard, errors.length]).toEqual([["fresh"], 1]);
 });
@@ -86,7 +95,13 @@ test("close sends what was emitted, and a closed bus says so", async () => {
 
 test("a tool on a worker asks the caller's process over the bus", async () => {
   const inject = { bus: runtime.bus.required() };
-  const asks = tool({ name: "asks", description: "Asks.", effect: "read", inject, execute: (_input, { bus }) => bus.request("rate", "EUR") });
+  const asks = tool({
+    name: "asks",
+    description: "Asks.",
+    effect: "read",
+    inject,
+    execute: (_input, { bus }) => bus.request("rate", "EUR"),
+  });
   const box = toolbox([asks], { bus: open() });
   fleet.worker(box);
   const here = open();

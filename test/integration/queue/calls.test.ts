@@ -1,5 +1,7 @@
+import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import fc from "fast-check";
 import { CallError, runtime, textOf, tool, toolbox, ToolError, type ToolEvent } from "toolhaft";
+import { otel } from "toolhaft/otel";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { call, codeOf, durableStore, gate, until, useRedis } from "./harness.js";
@@ -13,7 +15,14 @@ const fail = (error: Error) => (): never => {
 
 test("queued tools have the specs of their toolbox, and connect to nothing until they are called", async () => {
   const box = toolbox([
-    tool({ ...read, name: "a", input: z.object({ id: z.string() }), output: z.string(), tags: ["x"], execute: () => "" }),
+    tool({
+      ...read,
+      name: "a",
+      input: z.object({ id: z.string() }),
+      output: z.string(),
+      tags: ["x"],
+      execute: () => "",
+    }),
     tool({ ...write, name: "b", deferred: true, execute: () => "" }),
   ]).prefix("shop_");
   const remote = toolbox(fleet.tools(box));
@@ -44,7 +53,10 @@ test("a queued call gives the result that a local one gives, however it ends", a
     call("text", '{"count": "3",}'),
     call("text", { count: [] }),
     call("single", { input: "a" }),
-    ...box.specs().slice(2).map(({ name }) => call(name)),
+    ...box
+      .specs()
+      .slice(2)
+      .map(({ name }) => call(name)),
   ];
   const local = await box.executeAll(calls);
   expect(new Set(local.map(codeOf)).size).toBe(6);
@@ -65,11 +77,20 @@ test("any JSON crosses the queue and comes back unchanged", async () => {
 });
 
 test("the worker transforms the raw JSON once, and the artifact comes back in its JSON form", async () => {
-  const input = z.object({ cents: z.number().transform((euros) => euros * 100), day: z.string().transform((day) => new Date(day)) });
-  const box = toolbox([tool({ ...read, name: "price", input, execute: ({ cents, day }) => ({ cents, day, year: day.getUTCFullYear() }) })]);
+  const input = z.object({
+    cents: z.number().transform((euros) => euros * 100),
+    day: z.string().transform((day) => new Date(day)),
+  });
+  const box = toolbox([
+    tool({ ...read, name: "price", input, execute: ({ cents, day }) => ({ cents, day, year: day.getUTCFullYear() }) }),
+  ]);
   fleet.worker(box);
   const [price] = fleet.tools(box);
-  expect(await price?.invoke({ cents: 2, day: "2030-01-02" })).toEqual({ cents: 200, day: "2030-01-02T00:00:00.000Z", year: 2030 });
+  expect(await price?.invoke({ cents: 2, day: "2030-01-02" })).toEqual({
+    cents: 200,
+    day: "2030-01-02T00:00:00.000Z",
+    year: 2030,
+  });
 });
 
 test("results too large for a Redis channel arrive whole, and the caller's smaller budget holds", async () => {
@@ -94,7 +115,9 @@ test("invoke and a policy of false throw on the caller's side, without the worke
   fleet.worker(box);
   const tools = fleet.tools(box);
   await expect(tools[0]?.invoke({})).rejects.toBeInstanceOf(ToolError);
-  const thrown: unknown = await toolbox(tools).execute(call("breaks")).catch((error: unknown) => error);
+  const thrown: unknown = await toolbox(tools)
+    .execute(call("breaks"))
+    .catch((error: unknown) => error);
   expect(thrown).toBeInstanceOf(CallError);
   expect(thrown).toMatchObject({ code: "outcome_unknown", message: expect.not.stringContaining("password") });
 });
@@ -113,13 +136,36 @@ test("progress arrives in order between one start and one end, and the worker's 
   });
   const box = toolbox([steps], { onEvent: (event) => there.push(event) });
   fleet.worker(box);
-  const options = { onEvent: (event: ToolEvent) => here.push(event), tags: ["eu"], metadata: { plan: "gold", size: 1n } };
+  const options = {
+    onEvent: (event: ToolEvent) => here.push(event),
+    tags: ["eu"],
+    metadata: { plan: "gold", size: 1n },
+  };
   const result = await toolbox(fleet.tools(box)).prefix("far_").execute(call("far_steps"), options);
 
-  expect(result).toMatchObject({ name: "far_steps", artifact: { callId: "call_1", tags: ["eu"], metadata: { plan: "gold" } } });
+  expect(result).toMatchObject({
+    name: "far_steps",
+    artifact: { callId: "call_1", tags: ["eu"], metadata: { plan: "gold" } },
+  });
   const progress = Array.from({ length: 50 }, (_, step) => ({ step }));
-  expect(here.map((event) => (event.type === "call_progress" ? event.data : event.type))).toEqual(["call_start", ...progress, "call_end"]);
+  expect(here.map((event) => (event.type === "call_progress" ? event.data : event.type))).toEqual([
+    "call_start",
+    ...progress,
+    "call_end",
+  ]);
   expect(there[0]?.parentId).toBe(here[0]?.id);
+});
+
+test("the worker's span is a child of the caller's, in one trace", async () => {
+  const [here, there] = [new InMemorySpanExporter(), new InMemorySpanExporter()];
+  const tracing = (exporter: InMemorySpanExporter) =>
+    otel(new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).getTracer("test"));
+  const box = toolbox([tool({ ...read, name: "traced", execute: () => "" })], { onEvent: tracing(there) });
+  fleet.worker(box);
+  await toolbox(fleet.tools(box), { onEvent: tracing(here) }).execute(call("traced"));
+  const [parent] = here.getFinishedSpans();
+  const { traceId, spanId } = parent?.spanContext() ?? { traceId: "none", spanId: "none" };
+  expect(there.getFinishedSpans()).toMatchObject([{ parentSpanContext: { traceId, spanId, isRemote: true } }]);
 });
 
 test.each([
@@ -128,7 +174,13 @@ test.each([
 ] as const)("cancelling a running %s aborts its signal on the worker, and gives %s", async (effect, code) => {
   let seen: AbortSignal | undefined;
   const inject = { signal: runtime.signal };
-  const waits = tool({ ...write, name: "waits", effect, inject, execute: (_input, { signal }) => ((seen = signal), gate().opened) });
+  const waits = tool({
+    ...write,
+    name: "waits",
+    effect,
+    inject,
+    execute: (_input, { signal }) => ((seen = signal), gate().opened),
+  });
   const box = toolbox([waits], { store: durableStore() });
   fleet.worker(box);
   const controller = new AbortController();
@@ -145,7 +197,14 @@ test.each([
 ] as const)("a running %s that passes its deadline times out on the worker too, and gives %s", async (effect, code) => {
   let seen: AbortSignal | undefined;
   const inject = { signal: runtime.signal };
-  const waits = tool({ ...write, name: "waits", effect, inject, timeout: 1500, execute: (_input, { signal }) => ((seen = signal), gate().opened) });
+  const waits = tool({
+    ...write,
+    name: "waits",
+    effect,
+    inject,
+    timeout: 1500,
+    execute: (_input, { signal }) => ((seen = signal), gate().opened),
+  });
   const box = toolbox([waits], { store: durableStore() });
   await fleet.worker(box).ready;
   expect(codeOf(await toolbox(fleet.tools(box)).execute(call("waits")))).toBe(code);

@@ -31,10 +31,13 @@ test("10,000 calls each get one result while workers are killed and Redis restar
   // All that Redis sees: its log holds every write, deleted or not, and channels are watched.
   const [stored, published]: [string[], string[]] = [[], []];
   const logs = join(redis.folder, "appendonlydir");
-  const readLog = (): unknown => stored.push(...readdirSync(logs).map((file) => readFileSync(join(logs, file), "latin1")));
+  const readLog = (): unknown =>
+    stored.push(...readdirSync(logs).map((file) => readFileSync(join(logs, file), "latin1")));
   const watcher = new Redis(redis.url, { maxRetriesPerRequest: null }).on("error", () => {});
   onTestFinished(() => watcher.disconnect());
-  await watcher.on("pmessage", (_pattern: string, _channel: string, text: string) => published.push(text)).psubscribe("*");
+  await watcher
+    .on("pmessage", (_pattern: string, _channel: string, text: string) => published.push(text))
+    .psubscribe("*");
 
   const pool = new Pool({ connectionString: postgres.url });
   const tools = queuedTools(box, { connection: redis.url });

@@ -26,7 +26,9 @@ test("with no worker a write times out as not run, leaves the queue and frees it
   const remote = toolbox(tools);
   const result = await remote.execute(call("job"), { key: "k" });
   expect(codeOf(result)).toBe("timeout");
-  expect(textOf(result)).toBe('The call to "job" timed out after 1000 ms while waiting for a worker, so it did not run.');
+  expect(textOf(result)).toBe(
+    'The call to "job" timed out after 1000 ms while waiting for a worker, so it did not run.',
+  );
   await tools.close();
   expect(await rawQueue().getWaitingCount()).toBe(0);
 
@@ -113,7 +115,10 @@ test("a job for an unknown tool, for another effect or with a malformed payload 
   const { box, seen } = counting("read", 60_000);
   fleet.worker(box, { concurrency: 1 });
 
-  const newer = toolbox([counting("write", 60_000).box, tool({ name: "newer", description: "Writes.", execute: () => "" })]);
+  const newer = toolbox([
+    counting("write", 60_000).box,
+    tool({ name: "newer", description: "Writes.", execute: () => "" }),
+  ]);
   const results = await toolbox(fleet.tools(newer)).executeAll([call("newer"), call("job"), call("ping")]);
   expect(results.map(codeOf)).toEqual(["unknown_tool", "unexpected_error", "ok"]);
   expect(seen.runs).toBe(0);
@@ -162,7 +167,11 @@ test.each([
 test.each([
   ["a write on a memory store", tool({ ...base, effect: "write" }), /"odd" is a write, and a memory store/],
   ["a required bus that is not there", tool({ ...base, inject: { bus: runtime.bus.required() } }), /redisBus/],
-  ["host values with no context function", tool({ ...base, inject: { db: fromContext<string>() } }), /context: \(actor\)/],
+  [
+    "host values with no context function",
+    tool({ ...base, inject: { db: fromContext<string>() } }),
+    /context: \(actor\)/,
+  ],
 ])("a worker refuses %s", (_what, odd, message) => {
   expect(() => fleet.worker(toolbox([odd]))).toThrow(message);
 });

@@ -18,25 +18,33 @@ function paying(store: Store, work: () => unknown = () => "paid") {
   return { keys, pay, box: toolbox([pay], { store }) };
 }
 
-test.each(["the workers' store", "a memory store each", "a durable store each"])("callers with %s start a keyed write once", async (kind) => {
-  const store = durableStore();
-  const { box, keys } = paying(store);
-  fleet.worker(box);
-  fleet.worker(box);
-  const storeFor = { "the workers' store": () => store, "a memory store each": memoryStore }[kind] ?? durableStore;
-  const caller = () => toolbox(fleet.tools(box), { store: storeFor() });
+test.each(["the workers' store", "a memory store each", "a durable store each"])(
+  "callers with %s start a keyed write once",
+  async (kind) => {
+    const store = durableStore();
+    const { box, keys } = paying(store);
+    fleet.worker(box);
+    fleet.worker(box);
+    const storeFor = { "the workers' store": () => store, "a memory store each": memoryStore }[kind] ?? durableStore;
+    const caller = () => toolbox(fleet.tools(box), { store: storeFor() });
 
-  const results = await Promise.all([caller(), caller(), caller()].map((each) => each.execute(call("pay"), { key: "k" })));
-  expect(results.map(codeOf)).toEqual(["ok", "ok", "ok"]);
-  expect(results.filter(({ replayed }) => replayed)).toHaveLength(2);
-  expect(codeOf(await caller().execute(call("pay", { amount: 2 }), { key: "k" }))).toBe("key_conflict");
-  expect(keys).toHaveLength(1);
-});
+    const results = await Promise.all(
+      [caller(), caller(), caller()].map((each) => each.execute(call("pay"), { key: "k" })),
+    );
+    expect(results.map(codeOf)).toEqual(["ok", "ok", "ok"]);
+    expect(results.filter(({ replayed }) => replayed)).toHaveLength(2);
+    expect(codeOf(await caller().execute(call("pay", { amount: 2 }), { key: "k" }))).toBe("key_conflict");
+    expect(keys).toHaveLength(1);
+  },
+);
 
 test("a keyed read does not wait on itself when both sides have one memory store", async () => {
   const store = memoryStore();
   const inject = { tools: runtime.tools };
-  const box = toolbox([tool({ name: "sync", description: "Syncs.", effect: "idempotent", inject, timeout: 5000, execute: () => 1 })], { store });
+  const box = toolbox(
+    [tool({ name: "sync", description: "Syncs.", effect: "idempotent", inject, timeout: 5000, execute: () => 1 })],
+    { store },
+  );
   fleet.worker(box);
   expect(codeOf(await toolbox(fleet.tools(box), { store }).execute(call("sync"), { key: "k" }))).toBe("ok");
 });
@@ -67,7 +75,14 @@ test("an unkeyed write that Redis delivers again, while it runs and after, start
   const [job] = await queue.getActive();
   await queue.add("pay", job?.data);
   release.open();
-  expect(await result).toEqual({ callId: "call_1", name: "pay", status: "ok", artifact: "paid", content: [{ type: "text", text: "paid" }], repairs: [] });
+  expect(await result).toEqual({
+    callId: "call_1",
+    name: "pay",
+    status: "ok",
+    artifact: "paid",
+    content: [{ type: "text", text: "paid" }],
+    repairs: [],
+  });
   await queue.add("pay", job?.data);
   await until(() => ended === 3);
   expect(keys).toHaveLength(1);
@@ -106,7 +121,13 @@ test("a write of unknown outcome is listed under its idempotency key, and runs a
 test("an idempotent call that is stopped while its sibling writes has an unknown outcome", async () => {
   const { pay, keys } = paying(memoryStore(), () => gate().opened);
   const inject = { tools: runtime.tools.required() };
-  const parent = tool({ name: "parent", description: "Pays.", effect: "idempotent", inject, execute: (_input, { tools }) => tools.call("pay") });
+  const parent = tool({
+    name: "parent",
+    description: "Pays.",
+    effect: "idempotent",
+    inject,
+    execute: (_input, { tools }) => tools.call("pay"),
+  });
   const box = toolbox([pay, parent], { store: durableStore() });
   fleet.worker(box);
   const controller = new AbortController();

@@ -47,24 +47,29 @@ test.each(["read", "idempotent"])("a call to a %s tool is tried again when its w
   expect(shop.starts()).toEqual([1, 1]);
 });
 
-test.each([0, 1])("a write whose worker is killed is of unknown outcome before its timeout, with %i other workers", async (others) => {
-  const url = await postgres.createDatabase();
-  const shop = openShop(url);
-  const { child } = await shop.startWorker(hanging);
-  const result = toolbox(fleet.tools(box)).execute(call("write", { number: 1 }), { context, key: "k" });
-  await until(() => shop.starts().length);
-  if (others) await shop.startWorker();
-  child.kill("SIGKILL");
-  expect(codeOf(await result)).toBe("outcome_unknown");
-  expect(textOf(await result)).toContain("was lost while it ran");
+test.each([0, 1])(
+  "a write whose worker is killed is of unknown outcome before its timeout, with %i other workers",
+  async (others) => {
+    const url = await postgres.createDatabase();
+    const shop = openShop(url);
+    const { child } = await shop.startWorker(hanging);
+    const result = toolbox(fleet.tools(box)).execute(call("write", { number: 1 }), { context, key: "k" });
+    await until(() => shop.starts().length);
+    if (others) await shop.startWorker();
+    child.kill("SIGKILL");
+    expect(codeOf(await result)).toBe("outcome_unknown");
+    expect(textOf(await result)).toContain("was lost while it ran");
 
-  const pool = new Pool({ connectionString: url });
-  onTestFinished(() => pool.end());
-  expect(await toolbox([], { store: postgresStore(pool) }).unknownOutcomes()).toMatchObject([{ name: "write", actor: "alice" }]);
-  if (!others) await shop.startWorker();
-  const repeat = await toolbox(fleet.tools(box)).execute(call("write", { number: 1 }), { context, key: "k" });
-  expect([codeOf(repeat), shop.starts()]).toEqual(["outcome_unknown", [1]]);
-});
+    const pool = new Pool({ connectionString: url });
+    onTestFinished(() => pool.end());
+    expect(await toolbox([], { store: postgresStore(pool) }).unknownOutcomes()).toMatchObject([
+      { name: "write", actor: "alice" },
+    ]);
+    if (!others) await shop.startWorker();
+    const repeat = await toolbox(fleet.tools(box)).execute(call("write", { number: 1 }), { context, key: "k" });
+    expect([codeOf(repeat), shop.starts()]).toEqual(["outcome_unknown", [1]]);
+  },
+);
 
 test("the command finishes its running write at SIGTERM, and exits with 0", async () => {
   const shop = openShop();
@@ -77,7 +82,9 @@ test("the command finishes its running write at SIGTERM, and exits with 0", asyn
 });
 
 test("a program's worker drains at SIGTERM, and its caller ends with no close()", async () => {
-  const worker = program(`await toolWorker(box, { connection, queue }).ready; console.error("ready"); setInterval(() => {}, 1000);`);
+  const worker = program(
+    `await toolWorker(box, { connection, queue }).ready; console.error("ready"); setInterval(() => {}, 1000);`,
+  );
   await once(worker.stderr, "data");
   const caller = ended(program("console.log(await queuedTools(box, { connection, queue })[0].invoke());"));
   await once(worker.stdout, "data");
@@ -97,18 +104,21 @@ test("a program with its own SIGTERM listener decides when to end", async () => 
   expect(await once(child, "exit")).toEqual([7, null]);
 });
 
-test.each(["before it starts", "while it runs"])("a program ends by itself after close() when Redis went down %s", async (when) => {
-  onTestFinished(() => fleet.redis.start());
-  if (when === "before it starts") await fleet.redis.halt();
-  const child = program(`
+test.each(["before it starts", "while it runs"])(
+  "a program ends by itself after close() when Redis went down %s",
+  async (when) => {
+    onTestFinished(() => fleet.redis.start());
+    if (when === "before it starts") await fleet.redis.halt();
+    const child = program(`
     const worker = toolWorker(box, { connection, queue, onError() {} });
     const [slow] = queuedTools(box, { connection, queue });
     console.log(await slow.invoke({}, { signal: AbortSignal.timeout(3000) }).catch((error) => error.code));
     await worker.close();`);
-  const exit = once(child, "exit");
-  if (when === "while it runs") await once(child.stdout, "data").then(() => fleet.redis.halt());
-  expect(await exit).toEqual([0, null]);
-});
+    const exit = once(child, "exit");
+    if (when === "while it runs") await once(child.stdout, "data").then(() => fleet.redis.halt());
+    expect(await exit).toEqual([0, null]);
+  },
+);
 
 test("the command explains bad usage, with status 2", async () => {
   const redis = ["--redis", fleet.redis.url];
@@ -122,7 +132,9 @@ test("the command explains bad usage, with status 2", async () => {
     [[...redis, "--concurrency", "0"], /positive whole number/],
   ];
   for (const [flags, message] of cases) {
-    const { status, stderr } = await toolhaft(["worker", SHOP, ...flags], { env: { REDIS_URL: undefined, TOOLHAFT_STORE: undefined } });
+    const { status, stderr } = await toolhaft(["worker", SHOP, ...flags], {
+      env: { REDIS_URL: undefined, TOOLHAFT_STORE: undefined },
+    });
     expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
   }
 });

@@ -20,7 +20,10 @@ export function shopOn(...flags: string[]): Shop {
   const file = join(folderWith({ starts: "" }), "starts");
   return {
     async startWorker({ env, node } = {}) {
-      const child = startCommand(["worker", SHOP, "--context", SHOP_CONTEXT, ...flags], { env: { STARTS: file, ...env }, node });
+      const child = startCommand(["worker", SHOP, "--context", SHOP_CONTEXT, ...flags], {
+        env: { STARTS: file, ...env },
+        node,
+      });
       onTestFinished(() => void child.kill("SIGKILL"));
       let log = "";
       child.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
