@@ -1,4 +1,4 @@
-// Queued calls beside bare BullMQ, and how they scale with workers. It starts Redis, and each worker is this file again.
+// Queued calls beside bare BullMQ, and how they scale. It starts Redis, and each worker is this file again.
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -86,7 +86,7 @@ async function compare(): Promise<void> {
     [1, 100],
   ] as const) {
     const contenders = { bare: inLanes(lanes, batch, bare), ours: inLanes(lanes, batch, queued("reads", "double")) };
-    const times = await measure(contenders, { clock: "wall", rounds: 9, roundMilliseconds: 50 });
+    const times = await measure(contenders, { clock: "wall", rounds: 7, roundMilliseconds: 50 });
     rows.push({
       "In flight": lanes,
       "BullMQ, calls/s": (1e6 * batch) / times.bare,

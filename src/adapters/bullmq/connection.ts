@@ -3,7 +3,7 @@ import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
 import { optionalPeer } from "../peer.js";
 
-/** A `redis://` or `rediss://` URL, ioredis options (which may hold a `url`), or an ioredis client to copy them from. */
+/** A `redis://` or `rediss://` URL, ioredis options (with or without `url`), or an ioredis client to copy. */
 export type RedisConnection = string | object;
 
 export type Connect = (overrides?: Pick<RedisOptions, "autoResendUnfulfilledCommands" | "autoResubscribe">) => Redis;

@@ -41,7 +41,7 @@ export class Processor {
     }
     // A write starts at most once anyway, and its record knows how it ended.
     if (stalledCounter >= MOST_LOSSES && data.effect !== "write") {
-      const message = `Tool "${data.name}" was given up after ${MOST_LOSSES} workers were lost while they ran it (call ${data.callId}).`;
+      const message = `Tool "${data.name}" was given up after ${MOST_LOSSES} lost workers (call ${data.callId}).`;
       this.site.report(new Error(message));
       return this.link.conclude(address, refusal("unexpected_error", message));
     }

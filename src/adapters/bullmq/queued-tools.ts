@@ -61,7 +61,9 @@ function queued(inside: Inventory, entry: Entry, dispatcher: Dispatcher): Compil
     const dropped = injection.host.find(({ name }) => call.values[name] !== undefined);
     if (!dropped) return "shared";
     throw new SetupError(
-      `Tool "${call.name}" was given the context value "${dropped.name}", but only an actor's string crosses the queue. Give toolbox() an option such as { actor: ({ user }) => user.id }, or { actor: "shared" } if all callers are one.`,
+      `Tool "${call.name}" was given the context value "${dropped.name}", but only an actor's string ` +
+        `crosses the queue. Give toolbox() an option such as { actor: ({ user }) => user.id }, ` +
+        `or { actor: "shared" } if all callers are one.`,
     );
   }
 
@@ -94,7 +96,8 @@ function guarded({ tool, spec }: Entry, bound: readonly object[], policy: string
     Object.defineProperty(values, name, {
       get() {
         throw new SetupError(
-          `The "${policy}" of tool "${spec.name}" runs before a call is queued, and reads the context value "${name}". Pass it as { context: { ${name} } }.`,
+          `The "${policy}" of tool "${spec.name}" runs before a call is queued, ` +
+            `and reads the context value "${name}". Pass it as { context: { ${name} } }.`,
         );
       },
     });

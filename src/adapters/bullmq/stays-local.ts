@@ -12,7 +12,8 @@ export function checkQueueable({ entries }: Inventory, lockPerWorker = false): v
       throw new SetupError(`Tool "${name}" requires runtime.run, which a worker lacks. ${KEEP_LOCAL}.`);
     if (entry.tool.lock && !lockPerWorker) {
       throw new SetupError(
-        `Tool "${name}" has a "lock", which holds within one process and not across workers. ${KEEP_LOCAL}, or accept that with { lockPerWorker: true } (--lock-per-worker).`,
+        `Tool "${name}" has a "lock", which holds within one process and not across workers. ` +
+          `${KEEP_LOCAL}, or accept that with { lockPerWorker: true } (--lock-per-worker).`,
       );
     }
   }
@@ -24,7 +25,8 @@ export function checkServable({ entries, store, bus }: Inventory): void {
     const { name } = entry.spec;
     if (entry.tool.effect === "write" && !store.durable) {
       throw new SetupError(
-        `Tool "${name}" is a write, and a memory store cannot tell other workers that it has started. Give the toolbox a shared store, such as { store: postgresStore(pool) }.`,
+        `Tool "${name}" is a write, and a memory store cannot tell other workers that it has started. ` +
+          `Give the toolbox a shared store, such as { store: postgresStore(pool) }.`,
       );
     }
     if (requires(entry, "bus") && !bus) {

@@ -31,7 +31,7 @@ export type ToolWorkerOptions<Context = NoContext> = {
   lockPerWorker?: boolean;
   /** `false` leaves SIGTERM to you. */
   drainOnSigterm?: boolean;
-  /** Hears what callers are not told: unexpected errors, unreadable jobs and outages. The default is `console.error`. */
+  /** Hears unexpected errors, unreadable jobs and outages. The default is `console.error`. */
   onError?: (error: Error) => unknown;
 } & (NoContext extends Context ? { context?: Rebuild<Context> } : { context: Rebuild<Context> });
 
@@ -61,7 +61,7 @@ const RULES: Record<keyof ToolWorkerOptions, Rule> = {
   onError: FUNCTION,
 };
 
-/** Runs the calls that `queuedTools` sends, each through the toolbox's pipeline, with context rebuilt from its actor. */
+/** Runs the calls that `queuedTools` sends through the toolbox's pipeline, with context rebuilt from the actor. */
 export function toolWorker<Context>(box: Toolbox<Context>, options: ToolWorkerOptions<NoInfer<Context>>): ToolWorker {
   const inside = requireInventory(box, OWNER);
   checkOptions(OWNER, options, RULES);

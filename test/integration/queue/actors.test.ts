@@ -131,7 +131,7 @@ test("approval is asked before anything is queued, and covers the call on the wo
   expect(db).toEqual(["alice 80", "alice 90"]);
 });
 
-test("an approval covers no sibling, no changed input, and no call that only the worker's rule would stop", async () => {
+test("an approval covers no sibling, no changed input, and no call that only the worker would stop", async () => {
   const db: string[] = [];
   const parent = tool({
     name: "parent",

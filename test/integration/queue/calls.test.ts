@@ -1,6 +1,6 @@
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import fc from "fast-check";
-import { CallError, runtime, textOf, tool, toolbox, ToolError, type ToolEvent } from "toolhaft";
+import { CallError, type Effect, runtime, textOf, tool, toolbox, ToolError, type ToolEvent } from "toolhaft";
 import { otel } from "toolhaft/otel";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -12,6 +12,19 @@ const write = { description: "Writes." } as const;
 const fail = (error: Error) => (): never => {
   throw error;
 };
+
+function hanging(effect: Effect, timeout: number) {
+  const seen: { signal?: AbortSignal } = {};
+  const waits = tool({
+    ...write,
+    name: "waits",
+    effect,
+    timeout,
+    inject: { signal: runtime.signal },
+    execute: (_input, { signal }) => ((seen.signal = signal), gate().opened),
+  });
+  return { seen, box: toolbox([waits], { store: durableStore() }) };
+}
 
 test("queued tools have the specs of their toolbox, and connect to nothing until they are called", async () => {
   const box = toolbox([
@@ -38,7 +51,12 @@ test("a queued call gives the result that a local one gives, however it ends", a
       tool({ ...read, name: "text", input: z.object({ count: z.number() }), execute: ({ count }) => ({ count }) }),
       tool({ ...read, name: "single", input: z.string(), execute: (text) => text.toUpperCase() }),
       tool({ ...write, name: "nothing", execute: () => {} }),
-      tool({ ...write, name: "media", execute: () => [1], toModel: () => [{ type: "text", text: "One." }, image] }),
+      tool({
+        ...write,
+        name: "media",
+        execute: () => [1],
+        toModel: () => [{ type: "text", text: "One." } as const, image],
+      }),
       tool({ ...read, name: "long", maxOutput: 10, execute: () => "x".repeat(100) }),
       tool({ ...write, name: "refuses", execute: fail(new ToolError("No such order.")) }),
       tool({ ...write, name: "reworded", handleToolError: "Try later.", execute: fail(new ToolError("No.")) }),
@@ -122,7 +140,7 @@ test("invoke and a policy of false throw on the caller's side, without the worke
   expect(thrown).toMatchObject({ code: "outcome_unknown", message: expect.not.stringContaining("password") });
 });
 
-test("progress arrives in order between one start and one end, and the worker's call is the caller's child", async () => {
+test("progress arrives in order between one start and one end, and labels cross to the worker", async () => {
   const [here, there]: [ToolEvent[], ToolEvent[]] = [[], []];
   const steps = tool({
     ...read,
@@ -172,44 +190,25 @@ test.each([
   ["read", "aborted"],
   ["write", "outcome_unknown"],
 ] as const)("cancelling a running %s aborts its signal on the worker, and gives %s", async (effect, code) => {
-  let seen: AbortSignal | undefined;
-  const inject = { signal: runtime.signal };
-  const waits = tool({
-    ...write,
-    name: "waits",
-    effect,
-    inject,
-    execute: (_input, { signal }) => ((seen = signal), gate().opened),
-  });
-  const box = toolbox([waits], { store: durableStore() });
+  const { box, seen } = hanging(effect, 60_000);
   fleet.worker(box);
   const controller = new AbortController();
   const result = toolbox(fleet.tools(box)).execute(call("waits"), { signal: controller.signal });
-  await until(() => seen);
+  await until(() => seen.signal);
   controller.abort();
   expect(codeOf(await result)).toBe(code);
-  await until(() => seen?.aborted);
+  await until(() => seen.signal?.aborted);
 });
 
 test.each([
   ["read", "timeout"],
   ["write", "outcome_unknown"],
 ] as const)("a running %s that passes its deadline times out on the worker too, and gives %s", async (effect, code) => {
-  let seen: AbortSignal | undefined;
-  const inject = { signal: runtime.signal };
-  const waits = tool({
-    ...write,
-    name: "waits",
-    effect,
-    inject,
-    timeout: 1500,
-    execute: (_input, { signal }) => ((seen = signal), gate().opened),
-  });
-  const box = toolbox([waits], { store: durableStore() });
+  const { box, seen } = hanging(effect, 1500);
   await fleet.worker(box).ready;
   expect(codeOf(await toolbox(fleet.tools(box)).execute(call("waits")))).toBe(code);
-  await until(() => seen?.aborted);
-  expect(seen?.reason).toMatchObject({ name: "TimeoutError" });
+  await until(() => seen.signal?.aborted);
+  expect(seen.signal?.reason).toMatchObject({ name: "TimeoutError" });
 });
 
 test("retries happen on the worker, and each attempt has the whole timeout", async () => {

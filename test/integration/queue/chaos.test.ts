@@ -22,9 +22,9 @@ function tally<Item>(items: Iterable<Item>): Map<Item, number> {
   return counts;
 }
 
-test("10,000 calls each get one result while workers are killed and Redis restarts, and no write starts twice", async () => {
+test("10,000 calls each get one result through kills and Redis restarts, and no write starts twice", async () => {
   const [redis, postgres] = await Promise.all([startRedis({ persist: true }), startPostgres()]);
-  onTestFinished(async () => void (await Promise.all([redis.stop(), postgres.stop()])));
+  onTestFinished(() => redis.stop().then(() => postgres.stop()));
   const shop = shopOn("--redis", redis.url, "--store", postgres.url, "--lease", "3000");
   const workers = await Promise.all([shop.startWorker(), shop.startWorker(), shop.startWorker()]);
 

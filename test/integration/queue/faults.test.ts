@@ -59,6 +59,35 @@ test.each([
   expect(await box.unknownOutcomes()).toEqual([]);
 });
 
+test("a write whose caller has gone never starts, and leaves nothing in doubt", async () => {
+  const { box, seen } = counting("write", Infinity);
+  const controller = new AbortController();
+  const tools = fleet.tools(box);
+  void toolbox(tools).execute(call("job"), { signal: controller.signal });
+  const queue = rawQueue();
+  await until(() => queue.getWaitingCount());
+  const [job] = await queue.getWaiting();
+  controller.abort();
+  await tools.close();
+
+  await queue.add("job", job?.data);
+  fleet.worker(box, { concurrency: 1 });
+  expect(await fleet.tools(box)[1]?.invoke({})).toBe("pong");
+  expect([seen.runs, await box.unknownOutcomes()]).toEqual([0, []]);
+});
+
+test("a read that has cost five workers is given up", async () => {
+  const { box, seen } = counting("read", 60_000);
+  const result = toolbox(fleet.tools(box)).execute(call("job"));
+  const queue = rawQueue();
+  await until(() => queue.getWaitingCount());
+  const [job] = await queue.getWaiting();
+  // BullMQ's count of the times that the job stalled.
+  await fleet.client().hset(queue.toKey(job?.id as string), "stc", 5);
+  fleet.worker(box);
+  expect([codeOf(await result), seen.runs]).toEqual(["unexpected_error", 0]);
+});
+
 test("a write whose deadline passes while the worker rebuilds its context is a timeout, and never starts", async () => {
   const { box, seen } = counting("write", 500);
   const release = gate();

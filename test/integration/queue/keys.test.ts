@@ -103,7 +103,7 @@ test("a second delivery that cannot start does not report a running write as not
   expect(codeOf(await result)).toBe("ok");
 });
 
-test("a write of unknown outcome is listed under its idempotency key, and runs again once all its entries are settled", async () => {
+test("an unknown outcome is listed under its idempotency key, and runs again once settled", async () => {
   const store = durableStore();
   let isBroken = true;
   const { box, keys } = paying(store, () => (isBroken ? Promise.reject(new Error("reset")) : "paid"));
