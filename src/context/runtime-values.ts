@@ -24,7 +24,7 @@ export interface Typed<Input, Value> {
 export interface Siblings {
   /** Runs a tool through the pipeline with this call's context, and returns its value or throws. */
   call<Input, Value>(tool: Typed<Input, Value>, input: NoInfer<Input>): Promise<Value>;
-  call<Value>(tool: Typed<undefined, Value>): Promise<Value>;
+  call<Value>(tool: Typed<Record<never, never>, Value>): Promise<Value>;
   call(name: string, input?: unknown): Promise<unknown>;
   /** The specs that best match the words, among the tools that this caller may use. */
   search(query: string, options?: { limit?: number }): Promise<ToolSpec[]>;

@@ -3,7 +3,6 @@ import { deriveKey } from "../journal/keys.js";
 import type { CallRecord, StoredApproval } from "../journal/records.js";
 import type { Awaitable } from "../protocol/awaitable.js";
 import type { ToolCall } from "../protocol/call.js";
-import { copyData } from "../protocol/copy.js";
 import type { Listener, Metadata } from "../protocol/events.js";
 import { secretId, uniqueId } from "../protocol/ids.js";
 import type { Repair } from "../protocol/repair.js";
@@ -14,6 +13,7 @@ import type { Catalog, Entry } from "./catalog.js";
 import type { CompiledTool } from "./compiled-tool.js";
 import { type Lineage, lineageOf, union } from "./lineage.js";
 import type { StandIns, StartOptions } from "./options.js";
+import type { Semaphore } from "./semaphore.js";
 
 /** One stage of the pipeline. It gives a result to end the call, or nothing to go on. */
 export type Step = (call: Call) => Awaitable<ToolResult | undefined>;
@@ -42,7 +42,7 @@ export type Remote = {
   readonly origin: Pick<Catalog, "actor" | "provided">;
 };
 
-export type Hold = { readonly key: string; readonly name: string; retain(): void; release(): void };
+export type Hold = { readonly key: string; readonly name: string; readonly retain: () => void; readonly release: () => void };
 
 const LEAST_PATIENCE = 3000;
 
@@ -82,6 +82,8 @@ export class Call {
   /** What it stored when it claimed its key, while it holds the claim. */
   claim: CallRecord | undefined;
   hold: Hold | undefined;
+  /** Nearly every call takes a slot, so giving it back has a field of its own rather than a cleanup. */
+  slot: Semaphore | undefined;
   /** Awaited when this call, or a sibling below it, has claimed its key. If it rejects, that call does not start. */
   declare afterClaim?: (call: Call) => Promise<void> | undefined;
 
@@ -157,12 +159,6 @@ export class Call {
     return own ? { ...this.lineage.metadata, ...own, ...this.options.metadata } : this.lineage.metadata;
   }
 
-  /** The function may change what it is given, so it gets a copy where the input is needed again. */
-  inputForAttempt(): unknown {
-    const isNeededAgain = this.keyed || this.tool.retry || this.tool.injection.runtime.length > 0;
-    return isNeededAgain ? copyData(this.parsed) : this.parsed;
-  }
-
   /** The calls above this one, nearest first. */
   ancestors(): Call[] {
     const parent = this.lineage.above?.call;
@@ -176,6 +172,8 @@ export class Call {
   /** Gives back what the steps took. */
   cleanUp(result: ToolResult): ToolResult {
     for (let cleanup = this.#cleanups?.pop(); cleanup; cleanup = this.#cleanups?.pop()) cleanup(result);
+    this.slot?.release();
+    this.slot = undefined;
     return result;
   }
 }

@@ -15,11 +15,7 @@ import { record } from "./steps/record.js";
 import { takeSlot } from "./steps/slot.js";
 
 /** Before middleware. The tool and its host values were found when the call was prepared. */
-const ADMIT: readonly Step[] = [
-  (call) => call.refusal?.(),
-  readArguments,
-  (call) => (call.entry.middleware.length > 0 ? throughMiddleware(call, perform) : perform(call)),
-];
+const ADMIT: readonly Step[] = [refuseEarly, readArguments];
 
 /** Inside middleware. The slot comes before the lock: the other way round deadlocks with siblings. */
 const PERFORM: readonly Step[] = [
@@ -34,20 +30,28 @@ const PERFORM: readonly Step[] = [
   renderOutput,
 ];
 
+const DIRECT: readonly Step[] = [...ADMIT, ...PERFORM];
+const WRAPPED: readonly Step[] = [...ADMIT, (call) => throughMiddleware(call, () => runSteps(call, PERFORM, 0, conclude))];
+
 /** The one path of every call. It always gives a result, and never throws. */
 export function runCall(call: Call): Awaitable<ToolResult> {
   announceStart(call);
-  const result = runSteps(call, ADMIT, 0, end);
+  const result = call.entry.middleware.length > 0 ? runSteps(call, WRAPPED, 0, end) : runSteps(call, DIRECT, 0, concludeAndEnd);
   if (result instanceof Promise) call.lineage.above?.track(result);
   return result;
 }
 
-function perform(call: Call): Awaitable<ToolResult> {
-  return runSteps(call, PERFORM, 0, conclude);
+function refuseEarly(call: Call): ToolResult | undefined {
+  return call.refusal?.();
 }
 
+/** Records the result, and only then gives back the slot and the lock. */
 function conclude(call: Call, result: ToolResult): Awaitable<ToolResult> {
   return andThen(record(call, result), (recorded) => call.cleanUp(recorded));
+}
+
+function concludeAndEnd(call: Call, result: ToolResult): Awaitable<ToolResult> {
+  return andThen(record(call, result), (recorded) => end(call, call.cleanUp(recorded)));
 }
 
 function end(call: Call, result: ToolResult): ToolResult {

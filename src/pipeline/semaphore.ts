@@ -45,12 +45,12 @@ export class Semaphore {
     });
   }
 
-  readonly release = (): void => {
+  release(): void {
     for (let waiter = this.#first; waiter; waiter = this.#first) {
       this.#first = waiter.next;
       if (!this.#first) this.#last = undefined;
       if (waiter.admit) return waiter.admit();
     }
     this.#holders--;
-  };
+  }
 }

@@ -70,32 +70,37 @@ export function whenStopped(
 
 const NEXT_MICROTASK = Promise.resolve();
 
-/** Settles as `work` does, or rejects with a `Stop`. Work that is done within a microtask never sets a timer. */
-export function within<T>(
+/** Calls one of the two callbacks, once: as `work` settles, or with a `Stop`. Work done within a microtask sets no timer. */
+export function race<T>(
   work: PromiseLike<T>,
   signals: readonly AbortSignal[],
   timeout: number,
+  onValue: (value: T) => void,
+  onFailure: (thrown: unknown) => void,
   awaited?: string,
-): Promise<T> {
-  return new Promise((resolve, reject) => {
-    let settled = false;
-    let disarm: (() => void) | undefined;
-    work.then(
-      (value) => {
-        settled = true;
-        disarm?.();
-        resolve(value);
-      },
-      (error: unknown) => {
-        settled = true;
-        disarm?.();
-        reject(error);
-      },
-    );
-    void NEXT_MICROTASK.then(() => {
-      if (!settled) disarm = whenStopped(signals, timeout, reject, awaited);
-    });
+): void {
+  let isOver = false;
+  let disarm: (() => void) | undefined;
+  const fail = (thrown: unknown): void => {
+    if (isOver) return;
+    isOver = true;
+    disarm?.();
+    onFailure(thrown);
+  };
+  void Promise.resolve(work).then((value) => {
+    if (isOver) return;
+    isOver = true;
+    disarm?.();
+    onValue(value);
+  }, fail);
+  void NEXT_MICROTASK.then(() => {
+    if (!isOver) disarm = whenStopped(signals, timeout, fail, awaited);
   });
+}
+
+/** Settles as `work` does, or rejects with a `Stop`. */
+export function within<T>(work: PromiseLike<T>, signals: readonly AbortSignal[], timeout: number, awaited?: string): Promise<T> {
+  return new Promise((resolve, reject) => race(work, signals, timeout, resolve, reject, awaited));
 }
 
 /** Waits, or rejects with a `Stop` at an abort. */

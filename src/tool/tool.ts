@@ -10,7 +10,8 @@ export function tool<Fn extends AnyFunction>(fn: Fn, options?: FunctionToolOptio
 /** Makes a tool from a definition. A mistake in it throws here, not at the first call. */
 export function tool<
   Input = Record<string, unknown>,
-  Returned = unknown,
+  // The compiler checks a named `toModel` once before it has read `execute`, and any function takes `never`.
+  Returned = never,
   Inject extends Injections = NoContext,
   Given = Input,
   Checked = never,

@@ -110,7 +110,7 @@ describe("a failing store", () => {
 
   it("is never given a context value or an error's text", async () => {
     const inner = memoryStore();
-    const put = vi.fn(inner.put);
+    const put = vi.fn(inner.put.bind(inner));
     await setUp(() => Promise.reject(new Error("hunter2")), {}, { ...inner, put }).run("k");
     expect(put).toHaveBeenCalledTimes(2);
     expect(JSON.stringify(put.mock.calls)).not.toContain("hunter2");

@@ -25,9 +25,9 @@ const refund = tool({
     expectTypeOf(injected.locale).toEqualTypeOf<string | undefined>();
     expectTypeOf(injected.key).toEqualTypeOf<string>();
     // @ts-expect-error A bare call has no run.
-    void injected.run.step;
+    String(injected.run.step);
     // @ts-expect-error It was not declared.
-    void injected.signal;
+    String(injected.signal);
     return { amount: input.amount };
   },
   toModel: (receipt) => receipt.amount.toFixed(),
@@ -41,7 +41,7 @@ void refund.invoke({ amount: 1 }, { context: { user: ann } });
 // @ts-expect-error The wrong input.
 void refund.invoke({ amount: "1" }, { context: { user: ann, db: pool } });
 // @ts-expect-error A tool has no execute.
-void refund.execute;
+String(refund.execute);
 
 // Every kind of schema and function.
 const plain = tool({ ...described, input: { type: "object" }, execute: ({ n }: { n: number }) => n });
@@ -51,6 +51,10 @@ expectTypeOf(tool({ ...described, input: v.string(), execute: (text) => text }).
 expectTypeOf(tool({ ...described, async *execute() { yield 1; return "end"; }, toModel: (text) => text.trim() }).invoke()).resolves.toBeString();
 expectTypeOf(tool({ ...described, output: z.object({ id: z.number() }), execute: () => ({ id: 1, more: 2 }) }).invoke()).resolves.toEqualTypeOf<{ id: number }>();
 expectTypeOf(tool({ ...described, output: { type: "number" }, execute: () => 1 }).invoke()).resolves.toBeNumber();
+declare const describeUser: (user: User) => string;
+tool({ ...described, inject: { user }, execute: async (_, { user }) => user, toModel: describeUser });
+// @ts-expect-error It takes another value.
+tool({ ...described, inject: { db }, execute: (_, { db }) => db, toModel: describeUser });
 // @ts-expect-error The annotation disagrees with the schema.
 tool({ ...described, input: z.object({ n: z.number() }), execute: ({ n }: { n: string }) => n });
 tool({

@@ -1,10 +1,11 @@
 import { type Awaitable, isThenable } from "../../protocol/awaitable.js";
+import { copyData } from "../../protocol/copy.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { Attempt, type Call } from "../call.js";
 import { drain, isGenerator } from "../generators.js";
 import { injectedFor } from "../injected.js";
 import { failureFrom, isA, pending } from "../results.js";
-import { abortedOf, sleep, Stop, within } from "../waiting.js";
+import { abortedOf, race, sleep, Stop, within } from "../waiting.js";
 
 type Outcome = Awaitable<ToolResult | undefined>;
 
@@ -22,7 +23,8 @@ function enter(call: Call, number: number): Outcome {
   call.started = true;
   let returned: unknown;
   try {
-    returned = tool.execute(call.inputForAttempt(), injected);
+    // The function may change its input, and the next attempt must not see that.
+    returned = tool.execute(tool.retry ? copyData(call.parsed) : call.parsed, injected);
     if (isGenerator(returned)) returned = drain(returned, attempt);
     if (!isThenable(returned)) return succeed(attempt, returned);
   } catch (thrown) {
@@ -30,10 +32,11 @@ function enter(call: Call, number: number): Outcome {
   }
 
   const work = call.hold ? holdUntilSettled(call, returned) : returned;
-  return within(work, lineage.signals, tool.timeout).then(
-    (value) => succeed(attempt, value),
-    (thrown: unknown) => fail(attempt, thrown, work),
-  );
+  return new Promise((resolve) => {
+    const onValue = (value: unknown): void => resolve(succeed(attempt, value));
+    const onFailure = (thrown: unknown): void => resolve(fail(attempt, thrown, work));
+    race(work, lineage.signals, tool.timeout, onValue, onFailure);
+  });
 }
 
 function holdUntilSettled({ hold }: Call, work: PromiseLike<unknown>): Promise<unknown> {

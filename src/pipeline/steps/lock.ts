@@ -27,7 +27,9 @@ function acquire(call: Call, key: string): Promise<undefined> | undefined {
     const hold: Hold = {
       key,
       name: call.id,
-      retain: () => void users++,
+      retain() {
+        users++;
+      },
       release() {
         if (--users > 0) return;
         call.hold = undefined;

@@ -1,12 +1,16 @@
 import type { Call } from "../call.js";
+import type { Semaphore } from "../semaphore.js";
 
 export function takeSlot(call: Call): Promise<undefined> | undefined {
   const { slots } = call.entry;
   if (!slots || (call.lineage.above && hasSlotAbove(call))) return undefined;
   const wait = slots.acquire(call.lineage.signals, Infinity);
-  if (wait) return wait.then(() => void call.onEnd(slots.release));
-  call.onEnd(slots.release);
-  return undefined;
+  if (wait) return wait.then(() => keepSlot(call, slots));
+  return keepSlot(call, slots);
+}
+
+function keepSlot(call: Call, slots: Semaphore): undefined {
+  call.slot = slots;
 }
 
 /** A nested call runs in the slot of the call above it, which would else wait for a slot that it holds itself. */
