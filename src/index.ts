@@ -20,7 +20,7 @@ export type { Listener, ToolEvent } from "./protocol/events.js";
 export type { JsonSchema } from "./protocol/json.js";
 export type { Limits } from "./protocol/limits.js";
 export type { Delta, Message, Model, ModelReply, ModelRequest, Usage } from "./protocol/model.js";
-export type { Repair } from "./protocol/repair.js";
+export type { Repair, RepairKind } from "./protocol/repair.js";
 export { type ErrorCode, type Issue, textOf, type ToolResult } from "./protocol/result.js";
 export type { Run, RunResult, RunStatus, RunView } from "./protocol/run.js";
 export type { Renderer, ToolSpec } from "./protocol/spec.js";

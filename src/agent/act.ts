@@ -1,9 +1,8 @@
 import type { Call } from "../pipeline/call.js";
 import { LINEAGE, type Parent } from "../pipeline/lineage.js";
-import { runCall } from "../pipeline/pipeline.js";
+import { runCallThen } from "../pipeline/pipeline.js";
 import { checkNeeds, prepareCall } from "../pipeline/prepare.js";
 import { failure } from "../pipeline/results.js";
-import { andThen } from "../protocol/awaitable.js";
 import type { ModelReply } from "../protocol/model.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { Driver } from "./driver.js";
@@ -32,11 +31,11 @@ export function prepareTurn({ agent, run, context, lineage, keying }: Driver, st
 export async function runTurn({ run }: Driver, turn: Turn): Promise<ToolResult[]> {
   const soFar = turn.flatMap(({ result }) => result ?? []);
   run.stepResults = soFar;
-  const arrive = (result: ToolResult): ToolResult => {
+  const arrive = (_call: Call, result: ToolResult): ToolResult => {
     if (result.status !== "pending") soFar.push(result);
     return result;
   };
-  const running = turn.map(({ call, result }) => (call ? andThen(runCall(call), arrive) : result));
+  const running = turn.map(({ call, result }) => (call ? runCallThen(call, arrive) : result));
   const results = [];
   for (const result of running) results.push(await result);
   return results;

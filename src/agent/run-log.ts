@@ -1,5 +1,5 @@
 import { keepLease, pollDelay } from "../journal/lease.js";
-import { decode, encode } from "../journal/records.js";
+import { decode, encode, RUN_RECORD } from "../journal/records.js";
 import { sleep, Stop, within } from "../pipeline/waiting.js";
 import type { Store, StoreRecord } from "../protocol/store.js";
 import { decodeEntry, encodeEntry, type RunEntry } from "./entries.js";
@@ -23,7 +23,7 @@ export class RunLog {
 
   /** Takes the run, waiting while another drives it. Gives nothing if it must exist and does not. */
   static async open(store: Store, key: string, mustExist: boolean, signals: readonly AbortSignal[]): Promise<RunLog | undefined> {
-    const fresh = encode(key, "running", { kind: "run" });
+    const fresh = encode(key, "running", RUN_RECORD);
     if (!mustExist && (await bounded(store, store.put(fresh, undefined)))) return new RunLog(store, fresh, []);
     for (let looks = 0; ; looks++) {
       const stored = await bounded(store, store.get(key));
@@ -52,7 +52,7 @@ export class RunLog {
   /** Lets the run go. If the store fails here, the lease runs out, to the same effect. */
   async close(isPaused: boolean): Promise<void> {
     this.#stopRenewing();
-    const next = encode(this.head.key, isPaused ? "waiting" : "finished", { kind: "run" });
+    const next = encode(this.head.key, isPaused ? "waiting" : "finished", RUN_RECORD);
     try {
       await bounded(this.store, this.store.put(next, this.head.revision));
     } catch {}

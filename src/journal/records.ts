@@ -4,13 +4,14 @@ import { uniqueId } from "../protocol/ids.js";
 import type { RecordState, Store, StoreRecord } from "../protocol/store.js";
 import type { StoredResult } from "./stored-result.js";
 
-const FORMAT = 1;
+export const FORMAT = 1;
 
 /** `path` is empty for the call's own approval, and else names the sibling that asked. */
 export type StoredApproval = ApprovalRequest & { path: string; decision?: Decision & { at: number } };
 
 /** All that is kept of one keyed call. Its approvals live in it, so that one write decides, claims or settles. */
 export type CallRecord = {
+  format: number;
   kind: "call";
   actor: string;
   name: string;
@@ -29,14 +30,16 @@ export type CallRecord = {
 };
 
 /** The head of an agent's run. Its steps are in the record's log. */
-export type RunRecord = { kind: "run" };
+export type RunRecord = { format: number; kind: "run" };
+
+export const RUN_RECORD: RunRecord = { format: FORMAT, kind: "run" };
 
 export function encode(key: string, state: RecordState, record: CallRecord | RunRecord): StoreRecord {
-  return { key, state, revision: uniqueId(), data: JSON.stringify({ format: FORMAT, ...record }) };
+  return { key, state, revision: uniqueId(), data: JSON.stringify(record) };
 }
 
 export function decode<Kind extends CallRecord | RunRecord = CallRecord | RunRecord>({ key, data }: StoreRecord): Kind {
-  const record = JSON.parse(data) as Kind & { format: number };
+  const record = JSON.parse(data) as Kind;
   if (record.format > FORMAT) {
     throw new SetupError(`Record ${key} has format ${record.format}, and this Toolhaft reads up to ${FORMAT}. Upgrade Toolhaft.`);
   }

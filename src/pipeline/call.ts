@@ -203,7 +203,8 @@ export class Attempt {
 
   track(nested: Promise<unknown>): void {
     const running = (this.running ??= new Set()).add(nested);
-    void nested.then(() => running.delete(nested));
+    const forget = (): boolean => running.delete(nested);
+    void nested.then(forget, forget);
   }
 
   abort(reason: unknown): void {

@@ -1,7 +1,7 @@
-import { andThen, type Awaitable } from "../protocol/awaitable.js";
+import type { Awaitable } from "../protocol/awaitable.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { Call } from "./call.js";
-import { runCall } from "./pipeline.js";
+import { runCall, runCallThen } from "./pipeline.js";
 import { errorOf, valueOf, wasThrown } from "./results.js";
 
 /** Throws what is the host's to handle: its own mistakes, and errors whose `handle*` field is `false`. */
@@ -15,13 +15,13 @@ export function throwIfForHost(call: Call, result: ToolResult): ToolResult {
 
 /** Runs a call for a model. */
 export function runForResult(call: Call): Awaitable<ToolResult> {
-  return andThen(runCall(call), (result) => throwIfForHost(call, result));
+  return runCallThen(call, throwIfForHost);
 }
 
 /** Runs a call for a program. */
 export function runForValue(call: Call): Awaitable<unknown> {
-  return andThen(runCall(call), (result) => {
-    if (call.hostError) throw call.hostError;
+  return runCallThen(call, ({ hostError }, result) => {
+    if (hostError) throw hostError;
     return valueOf(result);
   });
 }

@@ -28,9 +28,8 @@ export class RunningCall implements CallInfo {
   }
 }
 
-const SUPPLIERS: { [Name in RuntimeName]: (attempt: Attempt) => Runtime<object>[Name] } = {
+const SUPPLIERS: { [Name in Exclude<RuntimeName, "signal">]: (attempt: Attempt) => Runtime<object>[Name] } = {
   call: (attempt) => new RunningCall(attempt),
-  signal: (attempt) => attempt.signal,
   progress: (attempt) => (data) => {
     if (!attempt.over) announceProgress(attempt.call, data);
   },
@@ -46,7 +45,11 @@ export function injectedFor(attempt: Attempt): Values {
   const { values, tool } = attempt.call;
   if (tool.injection.runtime.length === 0) return values;
   const injected = { ...values };
-  for (const { name, from } of tool.injection.runtime) injected[name] = SUPPLIERS[from](attempt);
+  for (const { name, from } of tool.injection.runtime) {
+    // A signal costs several calls to make, and `inject: runtime` asks for one whether or not it is used.
+    if (from === "signal") Object.defineProperty(injected, name, { get: () => attempt.signal, enumerable: true, configurable: true });
+    else injected[name] = SUPPLIERS[from](attempt);
+  }
   return injected;
 }
 

@@ -1,4 +1,4 @@
-import { type CallRecord, encode } from "../journal/records.js";
+import { type CallRecord, encode, FORMAT } from "../journal/records.js";
 import { storeResult } from "../journal/stored-result.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { RecordState, Store } from "../protocol/store.js";
@@ -12,6 +12,7 @@ export function recordOf(call: Call, result?: ToolResult): CallRecord {
   // An unknown outcome can be settled and the call entered again, and its siblings must then still replay.
   const isOver = result !== undefined && !isUnknown(result);
   return {
+    format: FORMAT,
     kind: "call",
     actor: actorOf(call, "A key"),
     name: call.name,

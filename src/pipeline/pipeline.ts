@@ -31,14 +31,27 @@ const PERFORM: readonly Step[] = [
 ];
 
 const DIRECT: readonly Step[] = [...ADMIT, ...PERFORM];
-const WRAPPED: readonly Step[] = [...ADMIT, (call) => throughMiddleware(call, () => runSteps(call, PERFORM, 0, conclude))];
+const WRAPPED: readonly Step[] = [...ADMIT, (call) => throughMiddleware(call, perform)];
 
 /** The one path of every call. It always gives a result, and never throws. */
 export function runCall(call: Call): Awaitable<ToolResult> {
+  return runCallThen(call, (_call, result) => result);
+}
+
+/** The same, with the result handed to `deliver` at once, which saves the promise that a `then` would make. */
+export function runCallThen<T>(call: Call, deliver: (call: Call, result: ToolResult) => T): Awaitable<T> {
   announceStart(call);
-  const result = call.entry.middleware.length > 0 ? runSteps(call, WRAPPED, 0, end) : runSteps(call, DIRECT, 0, concludeAndEnd);
-  if (result instanceof Promise) call.lineage.above?.track(result);
-  return result;
+  const finish = (result: ToolResult): T => deliver(call, end(call, result));
+  const delivered =
+    call.entry.middleware.length > 0
+      ? runSteps(call, WRAPPED, 0, finish)
+      : runSteps(call, DIRECT, 0, (result) => andThen(conclude(call, result), finish));
+  if (delivered instanceof Promise) call.lineage.above?.track(delivered);
+  return delivered;
+}
+
+function perform(call: Call): Awaitable<ToolResult> {
+  return runSteps(call, PERFORM, 0, (result) => conclude(call, result));
 }
 
 function refuseEarly(call: Call): ToolResult | undefined {
@@ -47,11 +60,8 @@ function refuseEarly(call: Call): ToolResult | undefined {
 
 /** Records the result, and only then gives back the slot and the lock. */
 function conclude(call: Call, result: ToolResult): Awaitable<ToolResult> {
-  return andThen(record(call, result), (recorded) => call.cleanUp(recorded));
-}
-
-function concludeAndEnd(call: Call, result: ToolResult): Awaitable<ToolResult> {
-  return andThen(record(call, result), (recorded) => end(call, call.cleanUp(recorded)));
+  const recorded = record(call, result);
+  return recorded instanceof Promise ? recorded.then((stored) => call.cleanUp(stored)) : call.cleanUp(recorded);
 }
 
 function end(call: Call, result: ToolResult): ToolResult {
@@ -62,12 +72,12 @@ function end(call: Call, result: ToolResult): ToolResult {
 }
 
 /** Runs steps until one gives a result or throws, waiting only for those that must wait, then hands the result on. */
-function runSteps(
+function runSteps<T>(
   call: Call,
   steps: readonly Step[],
   from: number,
-  finish: (call: Call, result: ToolResult) => Awaitable<ToolResult>,
-): Awaitable<ToolResult> {
+  finish: (result: ToolResult) => Awaitable<T>,
+): Awaitable<T> {
   let outcome: ReturnType<Step>;
   let next = from;
   try {
@@ -76,9 +86,9 @@ function runSteps(
   } catch (thrown) {
     outcome = failureFrom(call, thrown);
   }
-  if (!(outcome instanceof Promise)) return finish(call, outcome);
+  if (!(outcome instanceof Promise)) return finish(outcome);
   return outcome.then(
-    (result) => (result ? finish(call, result) : runSteps(call, steps, next, finish)),
-    (thrown: unknown) => finish(call, failureFrom(call, thrown)),
+    (result) => (result ? finish(result) : runSteps(call, steps, next, finish)),
+    (thrown: unknown) => finish(failureFrom(call, thrown)),
   );
 }

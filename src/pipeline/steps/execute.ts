@@ -72,7 +72,7 @@ async function fail(attempt: Attempt, thrown: unknown, work: PromiseLike<unknown
 /** How a failed attempt ends depends on the writes that it left running. */
 async function endNestedCalls(attempt: Attempt): Promise<void> {
   if (!attempt.running?.size) return;
-  const ended = Promise.all(attempt.running);
+  const ended = Promise.allSettled(attempt.running);
   try {
     await within(ended, [], attempt.call.tool.timeout);
   } catch (stop) {
