@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { approvalsCommand } from "./approvals.js";
 import { callCommand } from "./call.js";
 import { chatCommand } from "./chat.js";
+import { checkCommand } from "./check.js";
 import { generateCommand } from "./generate.js";
 import { listCommand } from "./list.js";
 import { runCommand } from "./run.js";
@@ -13,6 +14,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   runCommand,
   listCommand,
   callCommand,
+  checkCommand,
   approvalsCommand,
   serveCommand,
   chatCommand,

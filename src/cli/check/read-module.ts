@@ -1,0 +1,21 @@
+import { SetupError } from "../../protocol/errors.js";
+import { UsageError } from "../exit.js";
+import { loadTools } from "../load-tools.js";
+import { findingOf } from "./finding.js";
+import { setupFault } from "./setup-fault.js";
+import type { Subject } from "./subject.js";
+
+/** A definition that stops the module is a finding. Any other failure to load is thrown. */
+export async function readModule(file: string): Promise<Subject> {
+  try {
+    return { inventory: (await loadTools(file)).inside, findings: [] };
+  } catch (thrown) {
+    const cause = thrown instanceof UsageError ? thrown.cause : thrown;
+    const refused = cause instanceof SetupError ? setupFault(cause.message) : undefined;
+    if (!refused) throw thrown;
+    // The loader ends its message with the user's file and line.
+    const place = / \(([^()]+:\d+)\)$/.exec((thrown as Error).message)?.[1];
+    const message = `${refused.fault.message} The module stops loading${place ? ` at ${place}` : ""}.`;
+    return { inventory: undefined, findings: [findingOf(refused.tool, { ...refused.fault, message })] };
+  }
+}
