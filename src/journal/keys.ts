@@ -5,3 +5,8 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 export function deriveKey(...parts: readonly (string | number)[]): string {
   return bytesToHex(sha256(utf8ToBytes(JSON.stringify(parts))).subarray(0, 16));
 }
+
+/** The key of a worker's record of a queued call, where the caller may hold the call's own key in the same store. */
+export function workerKeyOf(key: string): string {
+  return deriveKey("worker", key);
+}

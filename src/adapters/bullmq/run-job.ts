@@ -1,6 +1,6 @@
 import type { Values } from "../../context/injection.js";
 import { newApproval, stamp } from "../../journal/approvals.js";
-import { deriveKey } from "../../journal/keys.js";
+import { workerKeyOf } from "../../journal/keys.js";
 import { storeResult } from "../../journal/stored-result.js";
 import type { Call } from "../../pipeline/call.js";
 import type { Entry } from "../../pipeline/catalog.js";
@@ -94,7 +94,7 @@ function prepare(inside: Inventory, job: QueuedCall, delivery: Delivery, context
 
   call.actor = job.actor;
   // The caller's claim may be in this same store, and must not be waited for.
-  call.key = job.heldIn === "durable" || !inside.store.durable ? deriveKey("worker", job.key) : job.key;
+  call.key = job.heldIn === "durable" || !inside.store.durable ? workerKeyOf(job.key) : job.key;
   // Redis may deliver a job twice, so whatever may write is keyed. A key in a caller's memory is shared from here.
   call.keyed = mayWrite(call) || (job.heldIn === "memory" && inside.store.durable);
   // What is below a write was allowed with it.

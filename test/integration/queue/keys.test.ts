@@ -113,7 +113,7 @@ test("an unknown outcome is listed under its idempotency key, and runs again onc
   isBroken = false;
   expect(codeOf(await remote.execute(call("pay"), { key: "k" }))).toBe("outcome_unknown");
   const listed = await remote.unknownOutcomes();
-  expect(listed.map(({ id }) => id)).toContain(keys[0]);
+  expect(listed.map(({ id }) => id)).toEqual([keys[0]]);
   for (const { id } of listed) await remote.settle(id, { happened: false });
   expect(codeOf(await remote.execute(call("pay"), { key: "k" }))).toBe("ok");
 });
