@@ -17,8 +17,12 @@ type Row = {
   calls: { name: string; arguments: Record<string, unknown> }[];
 };
 
-const questions = new Map(readCorpus<{ id: string; query: string }>("search-queries.jsonl").map(({ id, query }) => [id, query]));
-const simple = readCorpus<Row>("bfcl-calls.jsonl").filter(({ id }) => id.startsWith("simple_python") && questions.has(id));
+const questions = new Map(
+  readCorpus<{ id: string; query: string }>("search-queries.jsonl").map(({ id, query }) => [id, query]),
+);
+const simple = readCorpus<Row>("bfcl-calls.jsonl").filter(
+  ({ id }) => id.startsWith("simple_python") && questions.has(id),
+);
 const rows = Array.from({ length: 100 }, (_, index) => simple[Math.floor((index * simple.length) / 100)] as Row);
 
 function toolsOf(row: Row, repair: boolean) {
@@ -40,7 +44,12 @@ async function generate(): Promise<ModelReply[]> {
     for (const row of rows) {
       const content = [{ type: "text" as const, text: questions.get(row.id) ?? "" }];
       const request = { system: "", messages: [{ role: "user" as const, content }], tools: toolsOf(row, true).specs() };
-      const file = join(folder, `${createHash("sha256").update(JSON.stringify([params, request])).digest("hex")}.json`);
+      const file = join(
+        folder,
+        `${createHash("sha256")
+          .update(JSON.stringify([params, request]))
+          .digest("hex")}.json`,
+      );
       if (!existsSync(file)) writeFileSync(file, JSON.stringify(await model.generate(request)));
       replies.push(JSON.parse(readFileSync(file, "utf8")) as ModelReply);
     }
@@ -50,9 +59,14 @@ async function generate(): Promise<ModelReply[]> {
   }
 }
 
-/** The corpus keeps one accepted value of each argument, so a synonym counts as wrong. Case and spacing do not count. */
+/** The corpus keeps one accepted value of each argument, so a synonym is wrong. Case and spacing are ignored. */
 function isRight(row: Row, call: ToolCall, input: Record<string, unknown>): boolean {
-  const folded = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null).toLowerCase().replaceAll(" ", ""));
+  const folded = (value: unknown): unknown =>
+    JSON.parse(
+      JSON.stringify(value ?? null)
+        .toLowerCase()
+        .replaceAll(" ", ""),
+    );
   const [expected] = row.calls;
   const required = (row.tools[0]?.parameters.required ?? []) as string[];
   const same = (name: string): boolean => isDeepStrictEqual(folded(input[name]), folded(expected?.arguments[name]));
@@ -62,13 +76,21 @@ function isRight(row: Row, call: ToolCall, input: Record<string, unknown>): bool
 const replies = await generate();
 const table = [];
 for (const repair of [true, false]) {
-  const counts = { "ran rightly": 0, "ran wrongly": 0, "refused: cut off": 0, "refused: invalid": 0, "no call": 0, repaired: 0 };
+  const counts = {
+    "ran rightly": 0,
+    "ran wrongly": 0,
+    "refused: cut off": 0,
+    "refused: invalid": 0,
+    "no call": 0,
+    repaired: 0,
+  };
   for (const [index, row] of rows.entries()) {
     const calls = replies[index]?.calls ?? [];
     if (calls.length === 0) counts["no call"]++;
     for (const call of calls) {
       const result = await toolsOf(row, repair).execute(call);
-      if (result.status === "error") counts[result.error.code === "truncated_arguments" ? "refused: cut off" : "refused: invalid"]++;
+      if (result.status === "error")
+        counts[result.error.code === "truncated_arguments" ? "refused: cut off" : "refused: invalid"]++;
       if (result.status !== "ok") continue;
       counts[isRight(row, call, result.artifact as Record<string, unknown>) ? "ran rightly" : "ran wrongly"]++;
       if (result.repairs.length > 0) counts.repaired++;

@@ -30,9 +30,11 @@ export async function llamaServer(): Promise<{ baseURL: string; close(): Promise
   const options = { model: join(folder, "model.gguf"), "chat-template-file": template, host: "127.0.0.1", port };
   // A second thread only slows it down while anything else is running.
   const flags = Object.entries({ ...options, threads: 1, parallel: 1, "ctx-size": 4096, "cache-ram": 0 });
-  const child = spawn(join(folder, "llama/bin/llama-server"), flags.flatMap(([flag, value]) => [`--${flag}`, String(value)]), {
-    stdio: ["ignore", "ignore", "pipe"],
-  });
+  const child = spawn(
+    join(folder, "llama/bin/llama-server"),
+    flags.flatMap(([flag, value]) => [`--${flag}`, String(value)]),
+    { stdio: ["ignore", "ignore", "pipe"] },
+  );
   let log = "";
   child.stderr.on("data", (chunk) => (log = (log + String(chunk)).slice(-2000)));
   await once(child, "spawn");

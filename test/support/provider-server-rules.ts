@@ -53,7 +53,7 @@ function openaiTools(tools: readonly Piece[], need: Need): void {
 function chat({ tools, messages = [], tool_choice, parallel_tool_calls, model }: Body, need: Need): void {
   need(!tools || (tools.length > 0 && tools.length <= 128), "tools must hold 1 to 128 items");
   need(tools ?? (tool_choice ?? parallel_tool_calls) === undefined, "a tool option without tools");
-  openaiTools(tools?.flatMap((tool) => tool.function ?? []) ?? [], need);
+  openaiTools(tools?.flatMap((tool): Piece[] => (tool.function ? [tool.function] : [])) ?? [], need);
   const chosen = (tool_choice as Piece | undefined)?.function?.name;
   need(!chosen || tools?.some((tool) => tool.function?.name === chosen), "tool_choice names no tool");
   let owed: (string | undefined)[] = [];
@@ -175,7 +175,11 @@ function gemini({ tools = [], contents = [] }: Body, need: Need): void {
     for (const fault of schemaFaults(parametersJsonSchema as Schema, "gemini")) need(false, `${name}: ${fault}`);
   }
   const labels = (content: Piece | undefined, field: "functionCall" | "functionResponse"): string =>
-    JSON.stringify(content?.parts?.flatMap((part) => part[field] ?? []).map(({ id, name }) => [id, name]) ?? []);
+    JSON.stringify(
+      content?.parts
+        ?.flatMap((part): Piece[] => (part[field] ? [part[field]] : []))
+        .map(({ id, name }) => [id, name]) ?? [],
+    );
   for (const [index, content] of [...contents, undefined].entries()) {
     need(
       labels(contents[index - 1], "functionCall") === labels(content, "functionResponse"),
@@ -208,7 +212,9 @@ function gemini({ tools = [], contents = [] }: Body, need: Need): void {
 /** The documented rules that a request breaks. */
 export function requestFaults(format: Format, body: Body): string[] {
   const faults: string[] = [];
-  const need: Need = (holds, rule) => void (holds || faults.push(rule));
+  const need: Need = (holds, rule) => {
+    if (!holds) faults.push(rule);
+  };
   for (const field of ["strict", "dialect", "toolChoice", "maxTools", "media"])
     need(!(field in body), `the unknown field ${field}`);
   need(body.stream || !body.stream_options, "stream_options without stream");

@@ -15,8 +15,9 @@ export type SchemaRules = "openai" | "openai-strict" | "anthropic" | "anthropic-
 
 const ajv = new Ajv2020({ strict: false });
 const BASIC = "type description enum items anyOf properties required additionalProperties";
+const BOUNDS = "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf";
 const KEYWORDS: Partial<Record<SchemaRules, string>> = {
-  "openai-strict": `${BASIC} title const $ref $defs minimum maximum exclusiveMinimum exclusiveMaximum multipleOf pattern format minItems maxItems`,
+  "openai-strict": `${BASIC} title const $ref $defs ${BOUNDS} pattern format minItems maxItems`,
   "anthropic-strict": `${BASIC} title const $ref $defs pattern format minItems default`,
   gemini: `${BASIC} title $ref $defs format minimum maximum minItems maxItems prefixItems`,
   plain: BASIC,

@@ -1,16 +1,8 @@
 import { SetupError } from "../../protocol/errors.js";
 import type { Model, Usage } from "../../protocol/model.js";
 import { type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
-import {
-  aliasChoice,
-  choiceFor,
-  eventsOf,
-  type ModelSettings,
-  perToolList,
-  requestFields,
-  type SdkMethod,
-  type ToolChoice,
-} from "../model/settings.js";
+import { eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
+import { aliasChoice, choiceFor, type ToolChoice } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import { markCutOff } from "../wire/wire.js";
 import { anthropicMessages, isThinking, replayable, type State } from "./history.js";

@@ -92,7 +92,7 @@ export function anthropicTools(catalog: Catalog, cacheMarks: number = MOST_CACHE
 function examplesOf(entry: Entry, catalog: Catalog): Record<string, unknown>[] {
   return (entry.spec.examples ?? []).flatMap((example, index) => {
     const sent = isRecord(example) ? aliasArguments(example, entry) : undefined;
-    if (sent && !(entry.strict && fitOf(sent, entry.draft).faults > 0)) return [sent];
+    if (sent && fitOf(sent, entry.draft).faults === 0) return [sent];
     catalog.note(entry.spec, `Example ${index + 1} was dropped: it does not fit the schema as sent.`);
     return [];
   });

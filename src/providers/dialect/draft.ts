@@ -17,7 +17,7 @@ export class Unsendable extends SetupError {
 }
 
 // Writing references out can double a schema at every level.
-const MOST_NODES = 100_000;
+const MOST_NODES = 50_000;
 
 /** One tool's schema on its way into a dialect, with a record of what changed. */
 export class Draft {
@@ -46,7 +46,7 @@ export class Draft {
   replace(root: Node): void {
     this.root = root;
     this.#recursive = new Map();
-    const used = this.#reachedFrom(root);
+    const used = Object.keys(root.$defs ?? {}).length > 0 ? this.#reachedFrom(root) : new Set();
     const kept = Object.entries(root.$defs ?? {}).filter(([name]) => used.has(DEFINITIONS + name));
     this.root = kept.length > 0 ? { ...root, $defs: Object.fromEntries(kept) } : without(root, "$defs");
   }

@@ -8,7 +8,7 @@ export const LEAVE_OUT = "leave_out";
 /** For each key or index: drop it, or edit inside it. */
 export type Edits = Map<string, Edits | "drop">;
 
-/** How a value sits in a strict schema: how often it breaks the shape, and which of its members stand for nothing. */
+/** How a value sits in a schema as sent: how often it breaks the shape, and which of its members stand for nothing. */
 export type Fit = { faults: number; drops: number; edits?: Edits };
 
 // A value nested deeper is passed on as it is, for the pipeline's own limit to refuse.
@@ -44,15 +44,16 @@ export function fitOf(value: unknown, draft: Draft): Fit {
       return fits.reduce((best, each) => ((each.faults - best.faults || each.drops - best.drops) < 0 ? each : best));
     }
     if (node.type && !typesOf(node).some((type) => hasType(value, type))) return { faults: 1e6, drops: 0 };
-    const listed = (node.enum?.includes(value) ?? true) && (!("const" in node) || node.const === value);
-    const fit: Fit = { faults: listed ? 0 : 1, drops: 0 };
-    if (typeof value !== "object" || value === null) return fit;
-
+    if (typeof value !== "object" || value === null) {
+      const listed = (node.enum?.includes(value) ?? true) && (!("const" in node) || node.const === value);
+      return { faults: listed ? 0 : 1, drops: 0 };
+    }
+    const fit: Fit = { faults: 0, drops: 0 };
     if (isRecord(value)) fit.faults += node.required?.filter((name) => !Object.hasOwn(value, name)).length ?? 0;
     for (const [key, member] of Object.entries(value)) {
-      const child = Array.isArray(value) ? node.items : propertyOf(node, key);
+      const child = Array.isArray(value) ? (node.prefixItems?.[Number(key)] ?? node.items) : propertyOf(node, key);
       if (!child) {
-        if (node.additionalProperties === false) fit.faults++;
+        if (node.additionalProperties === false && !node.patternProperties) fit.faults++;
       } else if (standsForNothing(member, child)) {
         fit.drops++;
         (fit.edits ??= new Map()).set(key, "drop");

@@ -35,8 +35,8 @@ export type Node = {
 
 export const DEFINITIONS = "#/$defs/";
 export const ONE_SCHEMA: readonly string[] = [
-  ...["items", "additionalProperties", "unevaluatedItems", "unevaluatedProperties", "propertyNames", "contains"],
-  ...["not", "if", "then", "else"],
+  ..."items additionalProperties unevaluatedItems unevaluatedProperties propertyNames contains".split(" "),
+  ..."not if then else".split(" "),
 ];
 export const SCHEMA_LISTS: readonly string[] = ["anyOf", "oneOf", "allOf", "prefixItems"];
 export const SCHEMA_MAPS: readonly string[] = ["properties", "patternProperties", "dependentSchemas", "$defs"];
@@ -61,10 +61,11 @@ export function mapChildren(node: Node, change: (child: Node) => Node): Node {
 /** The node and all nodes inside it. References are not followed, and definitions are left out. */
 export function nodesOf(node: Node, found: Node[] = []): Node[] {
   found.push(node);
-  mapChildren(without(node, "$defs"), (child) => {
-    nodesOf(child, found);
-    return child;
-  });
+  for (const [keyword, value] of Object.entries(node)) {
+    const many = SCHEMA_LISTS.includes(keyword) || (SCHEMA_MAPS.includes(keyword) && keyword !== "$defs");
+    if (many) for (const child of Object.values(value as Node[])) nodesOf(child, found);
+    else if (ONE_SCHEMA.includes(keyword) && isRecord(value)) nodesOf(value, found);
+  }
   return found;
 }
 

@@ -3,7 +3,7 @@ import { typesOf } from "./node.js";
 import * as steps from "./steps.js";
 
 const KEYWORDS = steps.vocabulary(
-  ...["type", "description", "enum", "items", "anyOf", "properties", "required", "additionalProperties"],
+  ..."type description enum items anyOf properties required additionalProperties".split(" "),
 );
 
 /** llama.cpp closes an object that does not say otherwise, which would leave a free-form one empty. */
@@ -15,11 +15,8 @@ const keepMapsOpen: Step = (node, draft) => {
 /** The little that local servers all keep: Ollama drops other keywords, and llama.cpp fails on some. */
 export function makePlain(draft: Draft): void {
   draft.apply((node) => steps.simplifyCombinators(steps.inlineReferences(node, draft), draft));
-  draft.apply(steps.dropImpossibleProperties);
   draft.apply(steps.constToEnum);
-  draft.apply(steps.stateTypes);
   draft.apply(steps.tuplesToLists);
-  draft.apply(steps.patternsToMaps);
-  draft.apply(steps.keepOnly(KEYWORDS));
+  steps.restate(KEYWORDS, draft);
   draft.apply(keepMapsOpen);
 }

@@ -11,8 +11,23 @@ export function flattenRoot(draft: Draft): void {
   const alternatives = alternativesOf({ ...without(draft.root, "$defs"), type: "object" }, draft, { count: 0 });
   const [first] = alternatives;
   if (!first) throw new Unsendable("", "no object of arguments can fit it");
-  const root = alternatives.length === 1 ? first : unite(alternatives, draft);
-  const sendable = draft.describe(root, "enum", "const", "not", "if", "then", "else");
+  const root =
+    alternatives.length === 1
+      ? first
+      : unite(
+          alternatives.map((each) => allowConditionalKeys(each, draft)),
+          draft,
+        );
+  const sendable = draft.describe(
+    allowConditionalKeys(root, draft),
+    "enum",
+    "const",
+    "not",
+    "if",
+    "then",
+    "else",
+    "unevaluatedProperties",
+  );
   draft.replace({ ...sendable, type: "object", properties: root.properties ?? {}, $defs });
 }
 
@@ -49,6 +64,27 @@ function unite(alternatives: readonly Node[], draft: Draft): Node {
     united,
     `send one of these sets of arguments: ${alternatives.map((each) => outline(each, draft)).join(" or ")}`,
   );
+}
+
+/** Keys that only a condition declares would be lost once it is put into words, so the object is marked as open. */
+export function allowConditionalKeys(node: Node, draft: Draft): Node {
+  const conditions = [
+    node.if,
+    node.then,
+    node.else,
+    ...Object.values(node.dependentSchemas ?? {}),
+    ...(node.oneOf ?? []),
+  ];
+  const parts = new Set(conditions.filter((each) => each !== undefined) as Node[]);
+  for (const part of parts) {
+    const inner = [part.then, part.else, part.$ref && draft.target(part.$ref), part.allOf, part.anyOf, part.oneOf];
+    for (const each of inner.flat()) if (each) parts.add(each as Node);
+  }
+  const declaresMore = (part: Node): boolean =>
+    extrasOf(part).length > 0 || Object.keys(part.properties ?? {}).some((name) => !propertyOf(node, name));
+  const opens =
+    node.additionalProperties === undefined && (node.unevaluatedProperties || [...parts].some(declaresMore));
+  return opens ? { ...node, additionalProperties: true } : node;
 }
 
 /** The schemas of the keys that an object expressly takes beyond its properties. */

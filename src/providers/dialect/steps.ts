@@ -2,15 +2,15 @@ import { isRecord } from "../../protocol/json.js";
 import type { Draft, Step } from "./draft.js";
 import { flatten, merge, possible } from "./merge.js";
 import { anyOf, isNever, type Node, PATH, TOLD, typesOf, without } from "./node.js";
-import { extrasOf } from "./root.js";
+import { allowConditionalKeys, extrasOf } from "./root.js";
 
 const SHAPE = ["type", "properties", "additionalProperties", "items", "prefixItems", "enum", "const", "$ref"];
 const CONSTRAINTS = new Set([
   ...SHAPE,
-  ...["required", "anyOf", "oneOf", "allOf", "not", "if", "then", "else", "format", "pattern", "minLength"],
-  ...["maxLength", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems"],
-  ...["uniqueItems", "contains", "minContains", "maxContains", "unevaluatedItems", "minProperties", "maxProperties"],
-  ...["propertyNames", "patternProperties", "unevaluatedProperties", "dependentRequired", "dependentSchemas"],
+  ..."required anyOf oneOf allOf not if then else format pattern minLength".split(" "),
+  ..."maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems".split(" "),
+  ..."uniqueItems contains minContains maxContains unevaluatedItems minProperties maxProperties".split(" "),
+  ..."propertyNames patternProperties unevaluatedProperties dependentRequired dependentSchemas".split(" "),
 ]);
 const WORTH_TELLING = new Set([
   ...CONSTRAINTS,
@@ -71,7 +71,7 @@ export const isolateReferences: Step = (node) => {
 };
 
 /** States the type that `properties`, `items` or a list of values only implies. */
-export const stateTypes: Step = (node) => {
+const stateTypes: Step = (node) => {
   if (node.type || node.anyOf || node.$ref) return node;
   const typeOf = (value: unknown): string => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
   const types = new Set(("const" in node ? [node.const] : (node.enum ?? [])).map(typeOf));
@@ -81,7 +81,7 @@ export const stateTypes: Step = (node) => {
 };
 
 /** A property that nothing fits can only be left out, so the model need not hear of it. */
-export const dropImpossibleProperties: Step = (node) => {
+const dropImpossibleProperties: Step = (node) => {
   if (!node.properties) return node;
   const kept = Object.entries(node.properties).filter(
     ([name, each]) => !isNever(each) || node.required?.includes(name),
@@ -103,13 +103,10 @@ export const tuplesToLists: Step = (node, draft) => {
 };
 
 /** Says with `additionalProperties` alone that an object takes further keys, so that a map stays a map. */
-export const patternsToMaps: Step = (node, draft) => {
-  if (!node.patternProperties && node.unevaluatedProperties === undefined) return node;
-  const extras = extrasOf(node);
-  const next = without(draft.describe(node, "patternProperties"), "unevaluatedProperties");
-  if (extras.length === 0) return { ...next, additionalProperties: false };
-  const anythingElse = (node.additionalProperties ?? node.unevaluatedProperties) === undefined;
-  return { ...next, additionalProperties: anythingElse || anyOf(extras) };
+const patternsToMaps: Step = (node, draft) => {
+  if (!node.patternProperties) return node;
+  const additionalProperties = node.additionalProperties === undefined || anyOf(extrasOf(node));
+  return { ...draft.describe(node, "patternProperties"), additionalProperties };
 };
 
 /** For each keyword that a dialect takes: `true`, or a test of its value. */
@@ -119,8 +116,14 @@ export function vocabulary(...keywords: string[]): Vocabulary {
   return Object.fromEntries(keywords.map((keyword) => [keyword, true]));
 }
 
+/** Says what can be said in a dialect's keywords, and the rest in words. */
+export function restate(known: Vocabulary, draft: Draft): void {
+  for (const step of [allowConditionalKeys, dropImpossibleProperties, stateTypes, patternsToMaps, keepOnly(known)])
+    draft.apply(step);
+}
+
 /** Moves every other constraint into the description, and drops what means nothing to a model. */
-export function keepOnly(known: Vocabulary): Step {
+function keepOnly(known: Vocabulary): Step {
   return (node: Node, draft: Draft): Node => {
     const foreign = Object.keys(node).filter((keyword) => {
       const rule = Object.hasOwn(known, keyword) && known[keyword];

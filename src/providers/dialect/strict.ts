@@ -4,13 +4,13 @@ import { type Node, PATH, propertyOf, typesOf } from "./node.js";
 import * as steps from "./steps.js";
 
 export const STRICT_KEYWORDS: steps.Vocabulary = steps.vocabulary(
-  ...["type", "title", "description", "properties", "required", "additionalProperties", "items", "anyOf"],
-  ...["enum", "const", "$ref", "$defs"],
+  ..."type title description properties required additionalProperties items anyOf".split(" "),
+  ..."enum const $ref $defs".split(" "),
 );
 
-export const STRICT_FORMATS: readonly unknown[] = [
-  ...["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"],
-];
+export const STRICT_FORMATS: readonly unknown[] = "date-time time date duration email hostname ipv4 ipv6 uuid".split(
+  " ",
+);
 
 /** Whether a pattern does without lookaround, backreferences and named groups, which a grammar cannot hold. */
 export function isRegular(pattern: unknown): boolean {
@@ -46,11 +46,8 @@ const closeObjects: Step = (node, draft) => {
 /** What the strict modes of OpenAI and Anthropic have in common. */
 export function makeStrict(draft: Draft, known: steps.Vocabulary): void {
   draft.apply(steps.simplifyCombinators);
-  draft.apply(steps.dropImpossibleProperties);
-  draft.apply(steps.stateTypes);
   draft.apply(steps.tuplesToLists);
-  draft.apply(steps.patternsToMaps);
-  draft.apply(steps.keepOnly(known));
+  steps.restate(known, draft);
   draft.apply(closeObjects);
 }
 

@@ -33,11 +33,8 @@ export const loose: Dialect = dialect({
   parameterNames: { refused: /\W/g, longest: 64, letterFirst: true },
   rewrite(draft) {
     draft.apply(steps.simplifyCombinators);
-    draft.apply(steps.dropImpossibleProperties);
     draft.apply(steps.constToEnum);
-    draft.apply(steps.stateTypes);
-    draft.apply(steps.patternsToMaps);
-    draft.apply(steps.keepOnly(KEYWORDS));
+    steps.restate(KEYWORDS, draft);
     draft.apply(steps.giveArraysItems);
     const $defs = mapValues(draft.root.$defs ?? {}, (definition, name) =>
       draft.isRecursive(DEFINITIONS + name) ? loosenRecursion(definition, draft) : definition,

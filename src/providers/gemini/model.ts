@@ -1,16 +1,8 @@
 import type { ContentPart } from "../../protocol/call.js";
 import type { Model, Usage } from "../../protocol/model.js";
 import { aliasedArguments, type AssistantTurn, type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
-import {
-  aliasChoice,
-  choiceFor,
-  eventsOf,
-  type ModelSettings,
-  perToolList,
-  refuseFields,
-  requestFields,
-  type ToolChoice,
-} from "../model/settings.js";
+import { eventsOf, type ModelSettings, perToolList, refuseFields, requestFields } from "../model/settings.js";
+import { aliasChoice, choiceFor, type ToolChoice } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type Accepts, NO_MEDIA, sendable } from "../wire/content.js";

@@ -1,19 +1,11 @@
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
-import type { ModelRequest } from "../../protocol/model.js";
 import type { ToolSpec } from "../../protocol/spec.js";
-import type { Catalog } from "../wire/catalog.js";
 import type { WireOptions } from "../wire/wire.js";
-
-/** Whether the model may, must or must not call a tool, or which one it must call. */
-export type ToolChoice = "auto" | "none" | "required" | { name: string };
+import type { ChoiceSetting } from "./tool-choice.js";
 
 /** What a model reads from its parameters. Every other field goes into each request as it is. */
-export type ModelSettings = WireOptions & {
-  model: string;
-  /** A fixed choice holds for every step. To force only the first, pass a function. */
-  toolChoice?: ToolChoice | ((request: ModelRequest) => ToolChoice | undefined);
-};
+export type ModelSettings = WireOptions & ChoiceSetting & { model: string };
 
 /** An SDK's method, which is overloaded in ways that only its own types can spell. */
 export type SdkMethod = (body: never, options?: { signal?: AbortSignal }) => PromiseLike<unknown>;
@@ -58,32 +50,6 @@ export function perToolList<Built>(
     }
     return last.built;
   };
-}
-
-/** This request's choice, with the name that the provider knows. */
-export function choiceFor(
-  { toolChoice }: ModelSettings,
-  request: ModelRequest,
-  catalog: Catalog,
-): ToolChoice | undefined {
-  const choice = typeof toolChoice === "function" ? toolChoice(request) : toolChoice;
-  if (choice === undefined || choice === "auto" || choice === "none" || choice === "required") return choice;
-  const entry = catalog.entry(choice?.name);
-  if (entry) return { name: entry.name };
-  throw new SetupError(
-    `The toolChoice ${JSON.stringify(choice)} names no tool of this request. ` +
-      `Pass "auto", "none", "required" or { name } with the name of a tool that is offered.`,
-  );
-}
-
-/** A provider's own form of tool choice, with aliases in place of the names in it. */
-export function aliasChoice(choice: unknown, catalog: Catalog): unknown {
-  if (choice === undefined) return undefined;
-  const alias = (name: unknown): unknown => (typeof name === "string" && catalog.entry(name)?.name) || name;
-  return JSON.parse(JSON.stringify(choice), (key, value: unknown) => {
-    if (key === "allowedFunctionNames" && Array.isArray(value)) return value.map(alias);
-    return key === "name" ? alias(value) : value;
-  });
 }
 
 /** The events of a stream. Some clients end an aborted stream quietly, which must not pass for a reply. */

@@ -11,6 +11,7 @@ type Tracked = {
   text: string;
   /** The last character that is not blank, which saves parsing text that cannot be whole. */
   last: string;
+  quoting: "no" | "yes" | "escape";
   /** Whether the listener has heard of the call. */
   heard: boolean;
   fields: object;
@@ -56,6 +57,7 @@ export class CallTracker {
         name: "",
         text: "",
         last: "",
+        quoting: "no",
         heard: false,
         fields: {},
         ...opening,
@@ -69,8 +71,7 @@ export class CallTracker {
     }
     call.id ||= id;
     call.name ||= name;
-    call.text += text;
-    call.last = text.trimEnd().at(-1) ?? call.last;
+    append(call, text);
     Object.assign(call.fields, withoutNulls(fields));
     for (const key of [...keys, `${index ?? ""} ${call.id}`]) this.#byKey.set(key, call);
     if (call.name) this.#tell(call, text);
@@ -90,15 +91,28 @@ export class CallTracker {
   }
 }
 
+function append(call: Tracked, text: string): void {
+  call.text += text;
+  call.last = text.trimEnd().at(-1) ?? call.last;
+  for (const character of text) {
+    if (call.quoting === "escape") call.quoting = "yes";
+    else if (character === '"') call.quoting = call.quoting === "yes" ? "no" : "yes";
+    else if (character === "\\" && call.quoting === "yes") call.quoting = "escape";
+  }
+}
+
 function isWhole(call: Tracked): boolean {
-  return call.last === "}" && parseJson(call.text) !== undefined;
+  return call.last === "}" && call.quoting === "no" && parseJson(call.text) !== undefined;
 }
 
 function opensCall(call: Tracked, newId: boolean, name: string, text: string): boolean {
   if (name && call.name && name !== call.name) return true;
   if (text === "") return newId && name !== "" && call.name !== "" && call.text === "";
   const announced = newId || name !== "" || call.opening !== undefined;
-  if (!announced || !text.trimStart().startsWith("{") || !isWhole(call)) return false;
+  if (!announced || !text.trimStart().startsWith("{")) return false;
+  // Inside a string, or where a value is due, a brace goes on with the call.
+  if (call.quoting !== "no" || ["", ":", ",", "["].includes(call.last)) return false;
+  if (!isWhole(call)) return newId && name !== "";
   // Some servers send "{}" as a placeholder before the real arguments.
   return call.text.trim() !== "{}" || newId || (call.opening?.id || call.id) !== call.id;
 }

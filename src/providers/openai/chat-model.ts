@@ -1,15 +1,8 @@
 import type { Model, ModelRequest } from "../../protocol/model.js";
 import { textOf } from "../../protocol/result.js";
 import { argumentsText, type AssistantTurn, type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
-import {
-  aliasChoice,
-  choiceFor,
-  eventsOf,
-  type ModelSettings,
-  perToolList,
-  requestFields,
-  type SdkMethod,
-} from "../model/settings.js";
+import { eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
+import { aliasChoice, choiceFor } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type Accepts, mediaOf, sendable } from "../wire/content.js";

@@ -1,4 +1,4 @@
-export type { ToolChoice } from "../model/settings.js";
+export type { ToolChoice } from "../model/tool-choice.js";
 export type { Wire, WireNote, WireOptions } from "../wire/wire.js";
 export { openaiChatModel } from "./chat-model.js";
 export { type ChatReply, openaiChat } from "./chat-wire.js";

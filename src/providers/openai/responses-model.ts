@@ -1,14 +1,7 @@
 import type { Model } from "../../protocol/model.js";
 import { argumentsText, type AssistantTurn, type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
-import {
-  aliasChoice,
-  choiceFor,
-  eventsOf,
-  type ModelSettings,
-  perToolList,
-  requestFields,
-  type SdkMethod,
-} from "../model/settings.js";
+import { eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
+import { aliasChoice, choiceFor } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type Accepts, sendable } from "../wire/content.js";
@@ -27,7 +20,7 @@ import { openaiCatalog, type OpenAIOptions } from "./rules.js";
 
 const BUILT = ["input", "instructions", "previous_response_id", "conversation"];
 
-/** A model on OpenAI's Responses API, which newer models need to reason and call tools. `params` go into every request. */
+/** A model on OpenAI's Responses API, which newer models need to reason and call tools. `params` go in each request. */
 export function openaiResponsesModel<const Params extends ModelSettings & OpenAIOptions>(
   client: { responses: { create: SdkMethod } },
   params: Params,

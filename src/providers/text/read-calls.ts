@@ -30,7 +30,9 @@ export function readCalls(reply: string): ReadText {
     }
     if (mark[0] !== OPEN) continue;
     const block = blockAt(reply, marks.lastIndex);
-    calls.push({ ...callIn(block.body), id: standInId(calls.length), ...(block.cutOff && { truncated: true }) });
+    for (const body of bodiesIn(block.body)) {
+      calls.push({ ...callIn(body), id: standInId(calls.length), ...(block.cutOff && { truncated: true }) });
+    }
     text += reply.slice(from, mark.index);
     from = marks.lastIndex = block.end;
   }
@@ -58,12 +60,18 @@ function blockAt(reply: string, start: number): { body: string; end: number; cut
   return { body: reply.slice(start), end: reply.length, cutOff: depth > 0 || !whole };
 }
 
-/** The arguments stay as they were written. A block that cannot be read names no tool, so it is answered with an error. */
-function callIn(block: string): Pick<ToolCall, "name" | "arguments"> {
+/** Some models are trained to write a list of calls in one block. */
+function bodiesIn(block: string): string[] {
   const body = block
     .trim()
     .replace(/^```\w*([^]*)```$/, "$1")
     .trim();
+  const listed = body.startsWith("[") && body.endsWith("]") ? memberSpans(body).map(({ value }) => value) : [];
+  return listed.length > 0 ? listed : [body];
+}
+
+/** The arguments stay as they were written. Text that cannot be read names no tool, so it is answered with an error. */
+function callIn(body: string): Pick<ToolCall, "name" | "arguments"> {
   // The comma makes whatever follows the object count as one more member.
   const members = body.startsWith("{") ? memberSpans(`${body},`) : [];
   const [name, ...otherNames] = members.filter(({ key }) => key === "name");

@@ -14,7 +14,7 @@ export function endOfString(text: string, start: number): number {
   return Math.min(at + 1, text.length);
 }
 
-/** The members of the object or list that `text` is, each with its value as it was written. A list's keys are indexes. */
+/** The members of an object or list, each with its value as it was written. A list's keys are indexes. */
 export function memberSpans(text: string): { key: string; value: string }[] {
   const members: { key: string; value: string }[] = [];
   let key: string | undefined;

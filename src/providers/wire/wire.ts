@@ -19,7 +19,7 @@ export interface Wire<Tool, Reply, Message> {
   /** For the request's `tools`. */
   readonly tools: Tool[];
   readonly notes: WireNote[];
-  /** The calls of a reply, under the tools' own names and shapes. Pass the whole response: only it says if it was cut off. */
+  /** A reply's calls, in the tools' own names and shapes. Only the whole response says if it was cut off. */
   calls(reply: Reply): ToolCall[];
   /** What to send after the reply. Throws if a result is pending. */
   results(results: readonly ToolResult[]): Message[];
