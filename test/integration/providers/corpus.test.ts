@@ -85,11 +85,15 @@ describe.each([false, "auto"] as const)("BFCL with strict %s", (strict) => {
     const counts = { calls: 0, tools: 0, notStrict: 0 };
     const undeclared: string[] = [];
     const changed: string[] = [];
+    const reasons: Record<string, number> = {};
     for (const { id, box, calls } of rows) {
       const specs = box.specs();
       const wire = wireOf(format, specs, { strict });
       counts.tools += specs.length;
       counts.notStrict += wire.tools.filter((each) => !each.strict).length;
+      for (const { message } of wire.notes) {
+        if (message.startsWith("Not strict:")) reasons[message] = (reasons[message] ?? 0) + 1;
+      }
       const written = calls.map((call) => {
         const sent = wire.tools[specs.findIndex(({ name }) => name === call.name)] as SentTool;
         const aliases = Object.keys(sent.schema.properties ?? {});
@@ -110,7 +114,7 @@ describe.each([false, "auto"] as const)("BFCL with strict %s", (strict) => {
       if (!isDeepStrictEqual(arrived, calls)) changed.push(id);
       expect(wire.results(results)).toHaveLength(format === "chat" || format === "responses" ? calls.length : 1);
     }
-    if (strict) console.log(format, counts, "undeclared keys:", undeclared);
+    if (strict) console.log(format, counts, reasons, "undeclared keys:", undeclared);
     expect(changed).toEqual([]);
     expect(counts.calls).toBe(3198);
     expect(undeclared.length).toBe(strict && format !== "gemini" ? 3 : 0);
