@@ -1,5 +1,6 @@
 // What becomes of a real model's calls on 100 BFCL questions, with repair on and off. Needs Node 22+ and
 // TOOLHAFT_MODEL_DIR. Generating takes minutes, so the replies are kept in that folder and later runs reuse them.
+// The server holds each call to a grammar made from its schema, which leaves repair little to do.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
