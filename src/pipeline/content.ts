@@ -13,6 +13,14 @@ export function isContent(value: unknown): value is ContentPart[] {
   return Array.isArray(value) && value.every(isPart);
 }
 
+/** What an imported tool returns when its framework makes the value and what the model sees together. */
+export class Rendered {
+  constructor(
+    readonly value: unknown,
+    readonly content: string | ContentPart[],
+  ) {}
+}
+
 const NOTHING = "(no output)";
 
 /** What a value looks like to a model when its tool has no `toModel`. Throws if JSON cannot hold it. */

@@ -6,6 +6,7 @@ import type { Awaitable } from "../../protocol/awaitable.js";
 import { canonicalJson } from "../../protocol/json.js";
 import type { ToolResult } from "../../protocol/result.js";
 import type { Store, StoredRecord } from "../../protocol/store.js";
+import { actorOf } from "../actor.js";
 import type { Call } from "../call.js";
 import { fromStore, recordOf, write } from "../ledger.js";
 import { replayOf } from "../replay.js";
@@ -95,6 +96,10 @@ async function meet(call: Call, stored: StoredRecord, record: CallRecord): Promi
   const isSameRequest = stored.state === "waiting" && canonicalJson(record.pause?.arguments) === canonicalJson(call.sent);
   if (record.name !== call.name || !(isSameInput || isSameRequest || call.resumed)) {
     return failure(call, "key_conflict", `This call's key was already used for another tool or other arguments, so "${call.name}" did not run.`);
+  }
+  // A framework's key is not scoped to an actor, so that a second actor cannot use one approval again.
+  if (record.actor !== actorOf(call, "A key")) {
+    return failure(call, "key_conflict", `This call's key was already used for another caller, so "${call.name}" did not run.`);
   }
   if (record.result) return replayOf(call, restoreResult(record.result, call.callId, call.name));
   if (stored.state === "running" && !stored.lapsed) return AGAIN;

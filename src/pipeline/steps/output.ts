@@ -4,7 +4,7 @@ import type { ContentPart } from "../../protocol/call.js";
 import type { ErrorResult, Issue, ToolResult } from "../../protocol/result.js";
 import { withinBudget } from "../budget.js";
 import type { Call } from "../call.js";
-import { contentFrom, defaultContent } from "../content.js";
+import { contentFrom, defaultContent, Rendered } from "../content.js";
 import { budgetOf, failure, withCause } from "../results.js";
 import { within } from "../waiting.js";
 
@@ -22,7 +22,10 @@ export function renderOutput(call: Call): Awaitable<ToolResult | undefined> {
   const { toModel } = call.tool;
   if (toModel) return afterRunning(call, () => toModel(call.returned), (rendered) => success(call, contentFrom(rendered)));
   try {
-    return success(call, defaultContent(call.returned));
+    const { returned } = call;
+    if (!(returned instanceof Rendered)) return success(call, defaultContent(returned));
+    call.returned = returned.value;
+    return success(call, contentFrom(returned.content));
   } catch (thrown) {
     return unwritable(call, thrown);
   }

@@ -1,0 +1,2 @@
+export { fromAiSdk } from "./from-ai-sdk.js";
+export { repairToolCall, toAiSdk } from "./to-ai-sdk.js";

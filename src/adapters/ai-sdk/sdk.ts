@@ -1,0 +1,3 @@
+import { optionalPeer } from "../peer.js";
+
+export const sdk = await optionalPeer("ai", () => import("ai"));

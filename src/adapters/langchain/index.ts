@@ -1,0 +1,2 @@
+export { fromLangChain } from "./from-langchain.js";
+export { toLangChain } from "./to-langchain.js";

@@ -1,0 +1,1 @@
+export { toOpenAIAgents } from "./to-openai-agents.js";

@@ -1,0 +1,6 @@
+import type * as Agents from "@openai/agents";
+import { optionalPeer } from "../peer.js";
+
+type Sdk = Pick<typeof Agents, "RunToolApprovalItem" | "tool">;
+
+export const sdk = await optionalPeer<Sdk>("@openai/agents", () => import("@openai/agents"));
