@@ -108,9 +108,21 @@ export function brokenBound({ parts }: Branch, value: unknown): string | undefin
     }
     if (typeof value !== "string" || typeof part.pattern !== "string") continue;
     if (!patterns.has(part)) patterns.set(part, patternOf(part.pattern));
-    if (!patterns.get(part)?.test(value)) return `a string that matches ${clip(part.pattern, 200)}`;
+    if (!patterns.get(part)?.test(value)) return patternInWords(part.pattern, part.format);
   }
   return undefined;
+}
+
+const FORMAT_HINTS = new Map([
+  ["date-time", ", such as 2026-03-04T10:00:00Z"],
+  ["date", ", such as 2026-03-04"],
+]);
+
+/** A pattern may be narrower than its format, so it is shown beside it unless it is too long to help. */
+function patternInWords(pattern: string, format: unknown): string {
+  if (typeof format !== "string") return `a string that matches ${clip(pattern, 200)}`;
+  const named = `a string in the format ${quote(format)}`;
+  return pattern.length > 100 ? named + (FORMAT_HINTS.get(format) ?? "") : `${named} that matches ${pattern}`;
 }
 
 function measure(value: unknown): number {
