@@ -1,10 +1,12 @@
 import { realpathSync } from "node:fs";
 import { runInThisContext } from "node:vm";
 import { planExports } from "../compiler/compile.js";
+import { SetupError } from "../protocol/errors.js";
 import type { AnyFunction } from "../tool/from-function.js";
 import { tool } from "../tool/tool.js";
 import type { Member } from "../toolbox/types.js";
 import type { Exports } from "./load-module.js";
+import { FunctionFaults } from "./marking-loader.js";
 import { readText } from "./read-file.js";
 
 type Mark = (index: number, target: unknown, member?: string) => unknown;
@@ -22,4 +24,17 @@ export async function loadFunctions(file: string, exports: Exports): Promise<Mem
         : (Reflect.get(exported as object, member) as AnyFunction).bind(exported),
     );
   });
+}
+
+/** Loading stops at the first faulty file. This adds the faults of the other exports, so that one run shows them all. */
+export async function allFaults(file: string, first: FunctionFaults): Promise<FunctionFaults> {
+  const source = await readText(file);
+  try {
+    // A module that makes its own toolbox need not export its functions.
+    if (!/\btoolbox\s*[(<]/.test(source)) planExports(realpathSync(file), source);
+    return first;
+  } catch (thrown) {
+    if (!(thrown instanceof SetupError)) throw thrown;
+    return new FunctionFaults([...new Set(`${thrown.message}\n${first.message}`.split("\n"))].join("\n"));
+  }
 }

@@ -6,6 +6,7 @@ import { MessageChannel, type MessagePort, receiveMessageOnPort } from "node:wor
 import { createJiti } from "jiti";
 import { UsageError } from "./exit.js";
 import { manifest, PACKAGE_ROOT } from "./manifest.js";
+import { FunctionFaults, markingLoader, typeFiles } from "./marking-loader.js";
 import { readText } from "./read-file.js";
 import { isUsersFile } from "./reload-hook.js";
 import { messageOf } from "./text.js";
@@ -20,8 +21,9 @@ export async function loadModule(file: string): Promise<Exports> {
   await readText(file);
   const path = await realpath(file);
   try {
-    return await createJiti(path, { alias: aliasesFor(path), tsconfigPaths: true }).import<Exports>(path);
+    return await markingLoader(path, { alias: aliasesFor(path), tsconfigPaths: true }).import<Exports>(path);
   } catch (cause) {
+    if (cause instanceof FunctionFaults) throw cause;
     throw new UsageError(`Cannot load ${file}: ${explain(cause)}`, { cause });
   }
 }
@@ -69,10 +71,10 @@ function compiledFiles(): string[] {
 
 /** The user's own files that have been loaded, for a watcher. It knows of all only after `forgetModules`. */
 export function loadedFiles(): string[] {
-  if (!reloading) return compiledFiles();
+  if (!reloading) return [...new Set([...compiledFiles(), ...typeFiles])];
   const { port, files } = reloading;
   for (let next; (next = receiveMessageOnPort(port));) files.add(fileURLToPath(next.message as string));
-  return [...new Set([...compiledFiles(), ...files])];
+  return [...new Set([...compiledFiles(), ...typeFiles, ...files])];
 }
 
 /** Makes the next load read the user's own files again. Packages stay loaded. */

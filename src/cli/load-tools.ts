@@ -1,11 +1,13 @@
 import type { Values } from "../context/injection.js";
 import { compiledOf } from "../pipeline/compiled-tool.js";
+import { markOf } from "../tool/derived-function.js";
 import { type Inventory, inventoryOf, requireInventory } from "../toolbox/inventory.js";
 import { toolbox } from "../toolbox/toolbox.js";
 import type { Member, Toolbox } from "../toolbox/types.js";
 import { UsageError } from "./exit.js";
 import { loadContext } from "./load-context.js";
 import { forgetModules, loadModule } from "./load-module.js";
+import { FunctionFaults } from "./marking-loader.js";
 import { readText } from "./read-file.js";
 
 export type LoadOptions = {
@@ -28,7 +30,11 @@ export async function loadTools(file: string, options: LoadOptions = {}): Promis
 }
 
 async function toolboxOf(file: string): Promise<Toolbox<object>> {
-  const exports = await loadModule(file);
+  const exports = await loadModule(file).catch(async (thrown: unknown) => {
+    throw thrown instanceof FunctionFaults
+      ? await (await import("./load-functions.js")).allFaults(file, thrown)
+      : thrown;
+  });
   if (inventoryOf(exports.default)) return exports.default as Toolbox<object>;
   // To take its tools bare would leave out the toolbox's middleware.
   const [named, another] = new Set(Object.values(exports).filter(inventoryOf));
@@ -36,13 +42,20 @@ async function toolboxOf(file: string): Promise<Toolbox<object>> {
   if (named) return named as Toolbox<object>;
 
   const members = [...new Set(Object.values(exports).flat())].filter(compiledOf) as Member[];
-  if (/(?:\/\*\*|^\s*\*).*@tool\b/m.test(await readText(file))) {
+  if (/(?:\/\*\*|^\s*\*).*@tool\b/m.test(await readText(file)) || Object.values(exports).some(holdsMark)) {
     members.push(...(await (await import("./load-functions.js")).loadFunctions(file, exports)));
   }
   if (members.length > 0) return toolbox(members, { actor: "shared" }) as Toolbox<object>;
   throw new UsageError(
     `${file} exports no tools. Export a toolbox as its default, or export tools, or functions marked @tool.`,
   );
+}
+
+/** Whether an export, which may come from another file, is a `@tool` function or has one as a method. */
+function holdsMark(value: unknown): boolean {
+  if (Object(value) !== value || ArrayBuffer.isView(value)) return false;
+  const members = Object.values(Object.getOwnPropertyDescriptors(value)).map((member): unknown => member.value);
+  return [value, ...members].some(markOf) || holdsMark(Object.getPrototypeOf(value));
 }
 
 async function withStore(box: Toolbox<object>, storeFile: string, file: string): Promise<Toolbox<object>> {

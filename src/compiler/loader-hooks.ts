@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { LoadHook, ResolveHook } from "node:module";
 import { fileURLToPath } from "node:url";
-import { isUserSource, markFunctions, toJavaScript } from "./compile.js";
+import { markFunctions, toJavaScript } from "./compile.js";
+import { isUserSource } from "./user-source.js";
 
 const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
 

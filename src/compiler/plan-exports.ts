@@ -14,9 +14,14 @@ export type ExportPlan = {
 export function planExports(file: string, text: string): Computed<ExportPlan> {
   return withProgram(file, text, (opened) => {
     const problems: Problem[] = [];
-    // A function that the file makes a tool of itself must not be offered again without that tool's options.
-    const usedInPlace = namesPassedToTool(opened.source);
-    const reaches = exportedFunctions(opened, problems).filter(({ site }) => !usedInPlace.has(site.name));
+    // A function that this file, or its own, makes a tool of must not be offered again without that tool's options.
+    const all = exportedFunctions(opened, problems);
+    const files = new Set([opened.source, ...all.map(({ site }) => site.declaration.getSourceFile())]);
+    const usedInPlace = new Map([...files].map((source) => [source, namesPassedToTool(source)]));
+    const reaches = all.filter(
+      ({ site }) =>
+        ![opened.source, site.declaration.getSourceFile()].some((source) => usedInPlace.get(source)?.has(site.name)),
+    );
     for (const { site, exportName } of reaches.filter(({ needsInstance }) => needsInstance)) {
       const fix = `Export one, as in "export const service = new ${exportName}()".`;
       problems.push(

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { createUnplugin, type UnpluginInstance } from "unplugin";
-import { isUserSource, markFunctions } from "./compile.js";
+import { markFunctions } from "./compile.js";
+import { isUserSource } from "./user-source.js";
 
 /**
  * Makes `tool(fn)` work for `@tool` functions in a bundle: add `toolhaft.vite()`, `toolhaft.esbuild()` and so

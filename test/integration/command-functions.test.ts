@@ -1,0 +1,75 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { project } from "../compiler/project.js";
+import { toolhaft } from "../support/command.js";
+
+const DOUBLE = "/** Double. @tool */ export function double(amount: number) { return amount * 2; }";
+const DOUBLE_JS =
+  "/**\n * Double.\n * @tool\n * @param {number} amount\n */\nexport const double = (amount) => amount * 2;";
+const IMPORTS = 'import { tool, toolbox } from "toolhaft";';
+const BOX = `${IMPORTS} import { double } from "./double.js"; export default toolbox([tool(double)]);`;
+const OTHER = `${IMPORTS} export const other = tool({ name: "other", description: "Other.", execute() {} });`;
+
+test.for<[string, Record<string, string>]>([
+  ["tool(fn) in TypeScript", { "tools.ts": BOX, "double.ts": DOUBLE }],
+  ["tool(fn) in JavaScript", { "tools.js": BOX, "double.js": DOUBLE_JS }],
+  ["a re-exported function", { "tools.ts": 'export * from "./double.js";', "double.ts": DOUBLE }],
+  [
+    "a function re-exported from JavaScript beside a tool",
+    { "tools.ts": `${OTHER} export { double } from "./double.js";`, "double.js": DOUBLE_JS },
+  ],
+  [
+    "a method of a re-exported instance",
+    {
+      "tools.ts": 'export { sums } from "./sums.js";',
+      "sums.ts": `class Sums { #by = 2; /** Double. @tool */ double(amount: number) { return amount * this.#by; } }
+        export const sums = new Sums();`,
+    },
+  ],
+])("the command runs %s", async ([, files]) => {
+  const words = ["call", Object.keys(files)[0]!, "double", '{"amount":21}', "--json"];
+  const { stdout, stderr } = await toolhaft(words, { cwd: project(files) });
+  expect(stderr).toBe("");
+  expect(JSON.parse(stdout)).toMatchObject({ status: "ok", artifact: 42 });
+});
+
+test("a re-exported function that has a tool with options is not also offered bare", async () => {
+  const cwd = project({
+    "tools.ts": 'export * from "./double.js";',
+    "double.ts": `${IMPORTS} ${DOUBLE} export const guarded = tool(double, { name: "guarded", approval: true });`,
+  });
+  expect(JSON.parse((await toolhaft(["list", "tools.ts", "--json"], { cwd })).stdout)).toMatchObject([
+    { name: "guarded" },
+  ]);
+});
+
+test("the schema of tool(fn) follows a change to an imported type", async () => {
+  const cwd = project({
+    "tools.ts": `${IMPORTS} import type { Id } from "./id.js";
+      /** Find. @tool */ function find(id: Id) {} export default toolbox([tool(find)]);`,
+    "id.ts": "export type Id = string;",
+  });
+  const listed = async (): Promise<unknown> =>
+    JSON.parse((await toolhaft(["list", "tools.ts", "--json"], { cwd })).stdout);
+  expect(await listed()).toMatchObject([{ inputSchema: { properties: { id: { type: "string" } } } }]);
+  writeFileSync(join(cwd, "id.ts"), "export type Id = number;");
+  expect(await listed()).toMatchObject([{ inputSchema: { properties: { id: { type: "number" } } } }]);
+});
+
+test("the faults of several files are reported at once, a line each", async () => {
+  const cwd = project({
+    "tools.ts": 'export * from "./a.js"; export * from "./b.js";',
+    "a.ts": "/** A. @tool */ export function a(id: bigint) {}",
+    "b.ts": "\n/** B. @tool */ export function b(ids: Set<string>) {}",
+  });
+  const { status, stderr } = await toolhaft(["list", "tools.ts"], { cwd });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/^error: a\.ts:1: .*\nb\.ts:2: .*\n$/)]);
+});
+
+test("a bad date is refused with its format and a sample, not its pattern", async () => {
+  const cwd = project({ "tools.ts": "/** Book. @tool */ export function book(at: Date) {}" });
+  const { stdout } = await toolhaft(["call", "tools.ts", "book", '{"at":"tomorrow"}'], { cwd });
+  expect(stdout).toContain('a string in the format "date-time", such as 2026-03-04T10:00:00Z');
+  expect(stdout).not.toContain("[0-9]");
+});
