@@ -1,18 +1,22 @@
+import { once } from "node:events";
 import { Client, InMemoryTransport, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { serveStdio as serveBare } from "@modelcontextprotocol/server/stdio";
 import { tool, toolbox } from "toolhaft";
-import { mcpServer, mcpTools } from "toolhaft/mcp";
+import { mcpServer, mcpTools, serveStdio } from "toolhaft/mcp";
 import { z } from "zod";
 import { type Contender, measure, report } from "./measure.js";
 
-// No socket and no pipe: their cost is the same for both, and would only bring the ratio nearer to 1.
 const description = "Add two numbers.";
 const input = z.object({ a: z.number(), b: z.number() });
 const box = toolbox([tool({ name: "add", description, input, execute: async ({ a, b }) => String(a + b) })]);
 
 function bare(): McpServer {
   const server = new McpServer({ name: "bare", version: "1" });
-  server.registerTool("add", { description, inputSchema: input }, async ({ a, b }) => ({ content: [{ type: "text", text: String(a + b) }] }));
+  server.registerTool("add", { description, inputSchema: input }, async ({ a, b }) => ({
+    content: [{ type: "text", text: String(a + b) }],
+  }));
   return server;
 }
 
@@ -39,17 +43,46 @@ function repeating(call: () => Promise<unknown>): Contender {
 }
 
 function calling(client: Client): Contender {
-  return repeating(async () => ((await client.callTool({ name: "add", arguments: { a: 2, b: 3 } })).content[0] as { text: string }).text);
+  return repeating(
+    async () =>
+      ((await client.callTool({ name: "add", arguments: { a: 2, b: 3 } })).content[0] as { text: string }).text,
+  );
 }
 
+/** This file again, as the server. */
+async function spawned(make: () => McpServer): Promise<Client> {
+  const client = new Client({ name: "bench", version: "1" });
+  const args = [...process.execArgv, import.meta.filename, make === bare ? "bare" : "served"];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+  return client;
+}
+
+if (process.argv[2]) {
+  if (process.argv[2] === "bare") serveBare(bare);
+  else await serveStdio(box);
+  await once(process.stdin, "end");
+  process.exit();
+}
+
+const CONNECTIONS = {
+  "2025-11-25, objects in memory": connected,
+  "2025-11-25, stdio to a process": spawned,
+  "2026-07-28, HTTP handler": stateless,
+};
+
 const rows = [];
-for (const [connection, connect] of [["2025-11-25, in memory", connected], ["2026-07-28, HTTP handler", stateless]] as const) {
+for (const [connection, connect] of Object.entries(CONNECTIONS)) {
   const clients = [await connect(bare), await connect(() => mcpServer(box)), await connect(bare)] as const;
-  const [imported] = await mcpTools(clients[2]);
-  const times = await measure(
-    { bare: calling(clients[0]), served: calling(clients[1]), imported: repeating(async () => imported?.invoke({ a: 2, b: 3 })) },
-    { rounds: 15 },
-  );
+  const [add] = await mcpTools(clients[2]);
+  const imported = repeating(async () => add?.invoke({ a: 2, b: 3 }));
+  const contenders = { bare: calling(clients[0]), served: calling(clients[1]), imported };
+  // The SDK takes thousands of calls to warm up, and whoever came first would pay for that.
+  for (const run of Object.values(contenders)) await run(connect === stateless ? 700 : 2500);
+  const times = await measure(contenders, {
+    rounds: 31,
+    roundMilliseconds: 20,
+    clock: connect === spawned ? "wall" : "cpu",
+  });
   rows.push({
     connection,
     "bare SDK (µs)": times.bare,

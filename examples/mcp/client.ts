@@ -1,4 +1,4 @@
-// Starts server.ts and uses its tools as a toolbox. Run it with: node --import jiti/register examples/mcp/client.ts
+// Starts server.ts and uses its tools as a toolbox. On Node 22.18 or later: node examples/mcp/client.ts
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -10,7 +10,7 @@ client.setRequestHandler("elicitation/create", ({ params }) => {
   console.log(params.message);
   return { action: "accept", content: { approved: true } }; // a real client asks its user
 });
-const args = ["--import", "jiti/register", fileURLToPath(new URL("server.ts", import.meta.url))];
+const args = [...process.execArgv, fileURLToPath(new URL("server.ts", import.meta.url))];
 await client.connect(new StdioClientTransport({ command: process.execPath, args }));
 
 const box = toolbox(await mcpTools(client, { prefix: "shop_" }));

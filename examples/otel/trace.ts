@@ -1,4 +1,4 @@
-// Prints the spans of one run. Run it with: node --import jiti/register examples/otel/trace.ts
+// Prints the spans of one run. On Node 22.18 or later: node examples/otel/trace.ts
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { agent, tool, toolbox } from "toolhaft";
 import { otel } from "toolhaft/otel";

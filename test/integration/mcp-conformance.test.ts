@@ -11,7 +11,8 @@ const text: ContentPart = { type: "text", text: "Some text." };
 const image: ContentPart = { type: "image", mediaType: "image/png", data: "iVBORw0KGgo=" };
 const audio: ContentPart = { type: "audio", mediaType: "audio/wav", data: "UklGRg==" };
 const file: ContentPart = { type: "file", mediaType: "text/plain", data: btoa("A file.") };
-const giving = (name: string, parts: ContentPart[]) => tool({ name, description: "Gives content.", execute: () => null, toModel: () => parts });
+const giving = (name: string, parts: ContentPart[]) =>
+  tool({ name, description: "Gives content.", execute: () => null, toModel: () => parts });
 
 // The suite calls tools by these names.
 const box = toolbox([
@@ -20,7 +21,11 @@ const box = toolbox([
   giving("test_audio_content", [audio]),
   giving("test_embedded_resource", [file]),
   giving("test_multiple_content_types", [text, image, file]),
-  tool({ name: "test_error_handling", description: "Fails.", execute: () => Promise.reject(new ToolError("It failed.")) }),
+  tool({
+    name: "test_error_handling",
+    description: "Fails.",
+    execute: () => Promise.reject(new ToolError("It failed.")),
+  }),
   tool({
     name: "test_tool_with_progress",
     description: "Reports progress.",

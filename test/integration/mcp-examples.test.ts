@@ -8,15 +8,18 @@ import { folderWith, ROOT } from "../support/command.js";
 const node = (words: string[], cwd = ROOT) => promisify(execFile)(process.execPath, words, { cwd });
 
 it("runs the MCP example, whose server logs to standard error", async () => {
-  const { stdout, stderr } = await node(["--import", "jiti/register", "examples/mcp/client.ts"]);
+  const { stdout, stderr } = await node(["examples/mcp/client.ts"]);
   expect(stdout).toMatch(/^Allow "refund" to run with this input\?\n[^]*"amount": 80\n\}\nRefunded 80 to alice\.\n$/);
   expect(stderr).toContain("refunding order 17");
 });
 
 it("runs the OpenTelemetry example", async () => {
-  const { stdout } = await node(["--import", "jiti/register", "examples/otel/trace.ts"]);
+  const { stdout } = await node(["examples/otel/trace.ts"]);
   const [root, ...children] = stdout.trimEnd().split("\n");
-  expect([root, children.sort()]).toEqual(["invoke_agent support", ["  chat scripted", "  chat scripted", "  execute_tool hours"]]);
+  expect([root, children.sort()]).toEqual([
+    "invoke_agent support",
+    ["  chat scripted", "  chat scripted", "  execute_tool hours"],
+  ]);
 });
 
 it("imports without its peers, and names each with its install command when it is needed", async () => {

@@ -11,7 +11,10 @@ describe.each(REVISIONS)("approval with a client of %s", (revision) => {
   it("shows the user the repaired input with nothing invisible, and runs once on a yes", async () => {
     const { box, refunds } = shop();
     const questions: string[] = [];
-    const client = await overMcp(box, revision, { context, answer: ({ message }) => (questions.push(message), APPROVE) });
+    const client = await overMcp(box, revision, {
+      context,
+      answer: ({ message }) => (questions.push(message), APPROVE),
+    });
     const result = await client.callTool({ name: "refund", arguments: { amount: "80", note: "a\u202eb" } });
     expect(result.content).toEqual(text("Refunded 80."));
     expect(questions).toEqual(['Allow "refund" to run with this input?\n{\n  "amount": 80,\n  "note": "a\\u202eb"\n}']);
@@ -33,7 +36,9 @@ describe.each(REVISIONS)("approval with a client of %s", (revision) => {
 
   it("gives approval_required to a client that cannot ask, and leaves nothing waiting", async () => {
     const { box, refunds } = shop();
-    expect(await (await overMcp(box, revision, { context })).callTool(large)).toMatchObject(failed("approval_required"));
+    expect(await (await overMcp(box, revision, { context })).callTool(large)).toMatchObject(
+      failed("approval_required"),
+    );
     expect([refunds, await box.approvals()]).toEqual([[], []]);
   });
 
@@ -49,7 +54,10 @@ describe.each(REVISIONS)("approval with a client of %s", (revision) => {
       description: "Refund twice.",
       effect: "idempotent",
       inject: { tools: runtime.tools.required() },
-      execute: async (_, { tools }) => [await tools.call("refund", { amount: 60 }), await tools.call("refund", { amount: 70 })],
+      execute: async (_, { tools }) => [
+        await tools.call("refund", { amount: 60 }),
+        await tools.call("refund", { amount: 70 }),
+      ],
     });
     const answer = vi.fn(() => APPROVE);
     await (await overMcp(toolbox([box, both]), revision, { context, answer })).callTool({ name: "both" });
@@ -59,8 +67,10 @@ describe.each(REVISIONS)("approval with a client of %s", (revision) => {
 });
 
 describe("an answer that travels with the repeated call", () => {
-  const connect = (url: string, token: string): Promise<Client> => connectTo(url, "2026-07-28", { token, answer: () => APPROVE });
-  const send = (client: Client, params: object) => client.callTool({ ...large, ...params }, { allowInputRequired: true });
+  const connect = (url: string, token: string): Promise<Client> =>
+    connectTo(url, "2026-07-28", { token, answer: () => APPROVE });
+  const send = (client: Client, params: object) =>
+    client.callTool({ ...large, ...params }, { allowInputRequired: true });
   const yes = { approval: APPROVE };
 
   async function asked(store = memoryStore()) {

@@ -11,17 +11,31 @@ import { byToken, shop, text } from "./shop.js";
 const empty = toolbox([]);
 const PING = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" });
 const clientInfo = { name: "test", version: "1" };
-const INITIALIZE = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "initialize", params: { protocolVersion: "2025-11-25", capabilities: {}, clientInfo } });
+const INITIALIZE = JSON.stringify({
+  jsonrpc: "2.0",
+  id: 0,
+  method: "initialize",
+  params: { protocolVersion: "2025-11-25", capabilities: {}, clientInfo },
+});
 
 /** Not `fetch`, which will not set Host. It resolves once the response has ended. */
-async function send(url: string, headers: Record<string, string> = {}, body = PING, method = "POST"): Promise<IncomingMessage> {
+async function send(
+  url: string,
+  headers: Record<string, string> = {},
+  body = PING,
+  method = "POST",
+): Promise<IncomingMessage> {
   const usual = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-  const [response] = (await once(request(url, { method, headers: { ...usual, ...headers } }).end(body), "response")) as [IncomingMessage];
+  const [response] = (await once(
+    request(url, { method, headers: { ...usual, ...headers } }).end(body),
+    "response",
+  )) as [IncomingMessage];
   await once(response.resume(), "end");
   return response;
 }
 
-const statusOf = async (...given: Parameters<typeof send>): Promise<number | undefined> => (await send(...given)).statusCode;
+const statusOf = async (...given: Parameters<typeof send>): Promise<number | undefined> =>
+  (await send(...given)).statusCode;
 const bearer = (token: string): Record<string, string> => ({ authorization: `Bearer ${token}` });
 
 async function openSession(url: string, headers = {}): Promise<Record<string, string>> {
@@ -33,13 +47,17 @@ describe("serveHttp", () => {
     const url = await served(empty);
     const { hostname, host, port } = new URL(url);
     expect(hostname).toBe("127.0.0.1");
-    for (const headers of [{}, { host: `localhost:${port}` }, { origin: `http://${host}` }] as Record<string, string>[]) {
+    for (const headers of [{}, { host: `localhost:${port}` }, { origin: `http://${host}` }] as Record<
+      string,
+      string
+    >[]) {
       expect(await statusOf(url, headers)).toBe(200);
     }
     for (const name of ["other.test", "localhost.other.test", "127.0.0.1.other.test", "other.test@localhost"]) {
       expect(await statusOf(url, { host: name })).toBe(403);
     }
-    for (const origin of ["https://other.test", "null", "http://localhost:1"]) expect(await statusOf(url, { origin })).toBe(403);
+    for (const origin of ["https://other.test", "null", "http://localhost:1"])
+      expect(await statusOf(url, { origin })).toBe(403);
   });
 
   it("takes the names and pages that it is given", async () => {
@@ -47,23 +65,32 @@ describe("serveHttp", () => {
     const url = await served(empty, { allowedHosts: ["Tools.test"], allowedOrigins: [origin], token: "right" });
     expect(await statusOf(url, { host: "tools.test", origin, ...bearer("right") })).toBe(200);
     const preflight = await send(url, { origin, "access-control-request-headers": "authorization" }, "", "OPTIONS");
-    expect(preflight.headers).toMatchObject({ "access-control-allow-origin": origin, "access-control-allow-headers": "authorization" });
+    expect(preflight.headers).toMatchObject({
+      "access-control-allow-origin": origin,
+      "access-control-allow-headers": "authorization",
+    });
   });
 
   it("needs its token", async () => {
     const url = await served(empty, { token: "right", resourceMetadataUrl: "https://tools.test/meta" });
     expect((await send(url)).headers["www-authenticate"]).toBe('Bearer resource_metadata="https://tools.test/meta"');
-    expect(await Promise.all(["wrong", "righ", "right"].map((token) => statusOf(url, bearer(token))))).toEqual([401, 401, 200]);
+    expect(await Promise.all(["wrong", "righ", "right"].map((token) => statusOf(url, bearer(token))))).toEqual([
+      401, 401, 200,
+    ]);
   });
 
   it("refuses a token that the verifier does not know, throws for or finds expired", async () => {
     const onError = vi.fn();
     const verify = (token: string) => {
       if (token === "broken") throw new Error("bad signature");
-      return token === "unknown" ? undefined : { token, clientId: "app", scopes: [], expiresAt: Date.now() / 1000 + Number(token) };
+      return token === "unknown"
+        ? undefined
+        : { token, clientId: "app", scopes: [], expiresAt: Date.now() / 1000 + Number(token) };
     };
     const url = await served(empty, { verify, onError });
-    expect(await Promise.all(["unknown", "broken", "-60", "60"].map((token) => statusOf(url, bearer(token))))).toEqual([401, 401, 401, 200]);
+    expect(await Promise.all(["unknown", "broken", "-60", "60"].map((token) => statusOf(url, bearer(token))))).toEqual([
+      401, 401, 401, 200,
+    ]);
     expect(onError).toHaveBeenCalledOnce();
   });
 
@@ -94,13 +121,16 @@ describe("serveHttp", () => {
     expect(await statusOf(url, {}, PING.padEnd(200))).toBe(200);
   });
 
-  it.each(["", "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"])("closes a connection that stops after %j", async (sent) => {
-    const onError = vi.fn();
-    const socket = connect(Number(new URL(await served(empty, { idleTimeout: 50, onError })).port), "127.0.0.1");
-    socket.resume().write(sent);
-    await once(socket, "close");
-    expect(onError).not.toHaveBeenCalled();
-  });
+  it.each(["", "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"])(
+    "closes a connection that stops after %j",
+    async (sent) => {
+      const onError = vi.fn();
+      const socket = connect(Number(new URL(await served(empty, { idleTimeout: 50, onError })).port), "127.0.0.1");
+      socket.resume().write(sent);
+      await once(socket, "close");
+      expect(onError).not.toHaveBeenCalled();
+    },
+  );
 
   it.each(REVISIONS)("lets a call of %s run for longer than a connection may idle", async (revision) => {
     const box = toolbox([tool({ name: "slow", description: "Waits.", execute: () => sleep(900, "done") })]);
@@ -137,9 +167,17 @@ describe("a session of 2025", () => {
     const execute = vi.fn(() => new Promise(() => {}));
     const url = await served(toolbox([tool({ name: "hang", description: "Hangs.", execute })]));
     const session = await openSession(url);
-    const calling = statusOf(url, session, JSON.stringify({ jsonrpc: "2.0", id: 5, method: "tools/call", params: { name: "hang" } }));
+    const calling = statusOf(
+      url,
+      session,
+      JSON.stringify({ jsonrpc: "2.0", id: 5, method: "tools/call", params: { name: "hang" } }),
+    );
     await vi.waitUntil(() => execute.mock.calls.length, 10_000);
-    await send(url, session, JSON.stringify({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 5 } }));
+    await send(
+      url,
+      session,
+      JSON.stringify({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 5 } }),
+    );
     expect(await calling).toBe(200);
   });
 });

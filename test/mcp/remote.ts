@@ -3,7 +3,13 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { toNodeHandler } from "@modelcontextprotocol/node";
-import { type CallToolResult, createMcpHandler, type ListToolsResult, Server, type ServerContext } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  createMcpHandler,
+  type ListToolsResult,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import { onTestFinished } from "vitest";
 import { clientFor, connectTo, type Revision } from "../support/mcp.js";
 
@@ -12,7 +18,7 @@ export type Behaviour = {
   call?: (input: Record<string, unknown>, request: ServerContext) => CallToolResult | Promise<CallToolResult>;
 };
 
-export type Remote = { client: Client; announceChange(): unknown; dropConnections(): unknown };
+export type Remote = { client: Client; announceChange: () => unknown; dropConnections: () => unknown };
 
 export function listed(name: string, more: object = {}): object {
   return { name, inputSchema: { type: "object" }, ...more };
@@ -39,5 +45,9 @@ export async function remote(revision: Revision, { list, call = () => ({ content
   await once(http, "listening");
   onTestFinished(() => http.close().closeAllConnections());
   const client = await connectTo(`http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`, revision);
-  return { client, announceChange: () => handler.notify.toolsChanged(), dropConnections: () => http.closeAllConnections() };
+  return {
+    client,
+    announceChange: () => handler.notify.toolsChanged(),
+    dropConnections: () => http.closeAllConnections(),
+  };
 }

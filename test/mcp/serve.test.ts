@@ -27,12 +27,17 @@ const FILES = {
 };
 
 describe("toolhaft serve", () => {
-  it.each(REVISIONS)("serves a client of %s on standard input and output, and asks it for approval", async (revision) => {
-    const client = clientFor(revision, { answer: () => APPROVE });
-    const args = [BIN, "serve", "tools.mjs", "--context", "context.json"];
-    await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: folderWith(FILES), stderr: "ignore" }));
-    expect((await client.callTool({ name: "whoami" })).content).toEqual(text("alice"));
-  });
+  it.each(REVISIONS)(
+    "serves a client of %s on standard input and output, and asks it for approval",
+    async (revision) => {
+      const client = clientFor(revision, { answer: () => APPROVE });
+      const args = [BIN, "serve", "tools.mjs", "--context", "context.json"];
+      await client.connect(
+        new StdioClientTransport({ command: process.execPath, args, cwd: folderWith(FILES), stderr: "ignore" }),
+      );
+      expect((await client.callTool({ name: "whoami" })).content).toEqual(text("alice"));
+    },
+  );
 
   it("answers what was piped in, keeps every kind of log off standard output, and ends", async () => {
     const input = `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "noisy" } })}\n`;
@@ -53,11 +58,16 @@ describe("toolhaft serve", () => {
   });
 
   it("serves HTTP, with context from the verifier's answer", async () => {
-    const child = startCommand(["serve", "tools.mjs", "--http", "0", "--verify", "verify.mjs", "-c", "context.mjs", "--yes"], { cwd: folderWith(FILES) });
+    const child = startCommand(
+      ["serve", "tools.mjs", "--http", "0", "--verify", "verify.mjs", "-c", "context.mjs", "--yes"],
+      { cwd: folderWith(FILES) },
+    );
     let url = "";
     for await (const line of createInterface(child.stderr)) if ((url = /http:\S+/.exec(line)?.[0] ?? "")) break;
     await expect(connectTo(url, "2025-11-25", { token: "bad" })).rejects.toMatchObject({ status: 401 });
-    expect((await (await connectTo(url, "2026-07-28", { token: "good" })).callTool({ name: "whoami" })).content).toEqual(text("bob"));
+    expect(
+      (await (await connectTo(url, "2026-07-28", { token: "good" })).callTool({ name: "whoami" })).content,
+    ).toEqual(text("bob"));
     child.kill("SIGINT");
     expect(await once(child, "exit")).toEqual([0, null]);
   });
@@ -68,6 +78,10 @@ describe("toolhaft serve", () => {
     [["tools.mjs", "--verify", "verify.mjs"], "Add --http"],
     [["absent.mjs"], "absent.mjs"],
   ])("ends with status 2 for %j", async (words, message) => {
-    expect(await toolhaft(["serve", ...words], { cwd: folderWith(FILES) })).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+    expect(await toolhaft(["serve", ...words], { cwd: folderWith(FILES) })).toEqual({
+      status: 2,
+      stdout: "",
+      stderr: expect.stringContaining(message),
+    });
   });
 });

@@ -14,7 +14,10 @@ const work = { name: "work" };
 describe.each(REVISIONS)("a toolbox served to a client of %s", (revision) => {
   it("gives each caller their own list and context", async () => {
     const url = await served(shop().box, byToken);
-    const [alice, admin] = [await connectTo(url, revision, { token: "alice" }), await connectTo(url, revision, { token: "admin" })];
+    const [alice, admin] = [
+      await connectTo(url, revision, { token: "alice" }),
+      await connectTo(url, revision, { token: "admin" }),
+    ];
     expect(alice.getNegotiatedProtocolVersion()).toBe(revision);
     expect((await admin.listTools()).tools.map(({ name }) => name)).toEqual(["whoami", "audit", "refund"]);
     expect((await alice.listTools()).tools.map(({ name }) => name)).toEqual(["whoami", "refund"]);
@@ -25,7 +28,9 @@ describe.each(REVISIONS)("a toolbox served to a client of %s", (revision) => {
   });
 
   it("annotates by effect, adds extras.mcp, and lists deferred tools only when told to", async () => {
-    const effects = (["read", "idempotent", "write"] as const).map((effect) => tool({ ...about, name: effect, effect, execute: () => "" }));
+    const effects = (["read", "idempotent", "write"] as const).map((effect) =>
+      tool({ ...about, name: effect, effect, execute: () => "" }),
+    );
     const extras = { mcp: { title: "Add a note", annotations: { destructiveHint: false } } };
     const box = toolbox([...effects, tool({ ...about, deferred: true, extras, execute: () => "" })]);
     expect((await (await overMcp(box, revision)).listTools()).tools).toHaveLength(3);
@@ -48,18 +53,26 @@ describe.each(REVISIONS)("a toolbox served to a client of %s", (revision) => {
     const client = await overMcp(box, revision, { context: { user: "alice" } });
     await client.callTool({ name: "refund", arguments: { amount: "20" } });
     const refused = await client.callTool({ name: "refund", arguments: { amount: "lots" } });
-    expect(refused).toMatchObject({ ...failed("invalid_arguments"), content: [{ text: expect.stringContaining("amount") }] });
+    expect(refused).toMatchObject({
+      ...failed("invalid_arguments"),
+      content: [{ text: expect.stringContaining("amount") }],
+    });
     expect(refunds).toEqual(["alice 20"]);
   });
 
   it("sends the artifact only for a tool that declares output", async () => {
     const row = { ...about, execute: () => ({ id: 1, hash: "s3cret" }), toModel: () => "Found." };
     const list = tool({ ...about, name: "list", output: z.array(z.number()), execute: () => [1, 2] });
-    const client = await overMcp(toolbox([tool(row), tool({ ...row, name: "typed", output: z.object({ id: z.number() }) }), list]), revision);
+    const client = await overMcp(
+      toolbox([tool(row), tool({ ...row, name: "typed", output: z.object({ id: z.number() }) }), list]),
+      revision,
+    );
     await client.listTools();
     expect(JSON.stringify(await client.callTool(work))).not.toMatch(/s3cret|structuredContent/);
     expect((await client.callTool({ name: "typed" })).structuredContent).toEqual({ id: 1 });
-    expect((await client.callTool({ name: "list" })).structuredContent).toEqual(revision === "2026-07-28" ? [1, 2] : { result: [1, 2] });
+    expect((await client.callTool({ name: "list" })).structuredContent).toEqual(
+      revision === "2026-07-28" ? [1, 2] : { result: [1, 2] },
+    );
   });
 
   it("sends media, and a file as an embedded resource", async () => {
@@ -77,12 +90,20 @@ describe.each(REVISIONS)("a toolbox served to a client of %s", (revision) => {
   });
 
   it("tells the client a ToolError's text and no other error's", async () => {
-    const throwing = (name: string, error: Error, more = {}) => tool({ ...about, name, ...more, execute: () => Promise.reject(error) });
+    const throwing = (name: string, error: Error, more = {}) =>
+      tool({ ...about, name, ...more, execute: () => Promise.reject(error) });
     const secret = new Error("s3cret");
-    const box = toolbox([throwing("told", new ToolError("No such order.")), throwing("hidden", secret), throwing("thrown", secret, { handleUnexpectedError: false })]);
+    const box = toolbox([
+      throwing("told", new ToolError("No such order.")),
+      throwing("hidden", secret),
+      throwing("thrown", secret, { handleUnexpectedError: false }),
+    ]);
     const onError = vi.fn();
     const client = await overMcp(box, revision, { onError });
-    expect(await client.callTool({ name: "told" })).toMatchObject({ ...failed("tool_error"), content: text("No such order.") });
+    expect(await client.callTool({ name: "told" })).toMatchObject({
+      ...failed("tool_error"),
+      content: text("No such order."),
+    });
     const hidden = await client.callTool({ name: "hidden" });
     expect(hidden).toMatchObject(failed("outcome_unknown"));
     expect(JSON.stringify(hidden)).not.toContain("s3cret");
@@ -99,7 +120,12 @@ describe.each(REVISIONS)("a toolbox served to a client of %s", (revision) => {
   });
 
   it("reports the call's own progress, with numbers that only rise", async () => {
-    const inner = tool({ ...about, name: "inner", inject: { progress: runtime.progress }, execute: (_, { progress }) => progress(99) });
+    const inner = tool({
+      ...about,
+      name: "inner",
+      inject: { progress: runtime.progress },
+      execute: (_, { progress }) => progress(99),
+    });
     const outer = tool({
       ...about,
       inject: { tools: runtime.tools.required() },
@@ -119,7 +145,13 @@ describe.each(REVISIONS)("a toolbox served to a client of %s", (revision) => {
 
   it("aborts the tool when the client cancels", async () => {
     let seen: AbortSignal | undefined;
-    const box = toolbox([tool({ ...about, inject: { signal: runtime.signal }, execute: (_, { signal }) => new Promise(() => (seen = signal)) })]);
+    const box = toolbox([
+      tool({
+        ...about,
+        inject: { signal: runtime.signal },
+        execute: (_, { signal }) => new Promise(() => (seen = signal)),
+      }),
+    ]);
     const leaving = new AbortController();
     const calling = (await overMcp(box, revision)).callTool(work, { signal: leaving.signal });
     await vi.waitUntil(() => seen, 10_000);
@@ -130,7 +162,8 @@ describe.each(REVISIONS)("a toolbox served to a client of %s", (revision) => {
 
   it("serves as what the factory of the SDK's handler returns", async () => {
     const handler = createMcpHandler(() => mcpServer(shop().box, { context: byToken.context }));
-    const fetch = (url: string | URL, init?: RequestInit) => handler.fetch(new Request(url, init), { authInfo: byToken.verify("bob") });
+    const fetch = (url: string | URL, init?: RequestInit) =>
+      handler.fetch(new Request(url, init), { authInfo: byToken.verify("bob") });
     const client = clientFor(revision);
     await client.connect(new StreamableHTTPClientTransport(new URL("http://localhost/mcp"), { fetch }));
     expect((await client.callTool({ name: "whoami" })).content).toEqual(text("bob"));
@@ -144,7 +177,10 @@ describe("mcpServer", () => {
     await mcpServer(toolbox([echo]), { name: "shop", version: "2.0.0", instructions: "Be kind." }).connect(far);
     const client = clientFor("2025-11-25");
     await client.connect(near);
-    expect([client.getServerVersion(), client.getInstructions()]).toEqual([{ name: "shop", version: "2.0.0" }, "Be kind."]);
+    expect([client.getServerVersion(), client.getInstructions()]).toEqual([
+      { name: "shop", version: "2.0.0" },
+      "Be kind.",
+    ]);
     const echoes = fc.asyncProperty(fc.string({ unit: "binary", minLength: 1 }), async (input) => {
       expect((await client.callTool({ ...work, arguments: { input } })).content).toEqual(text(input));
     });

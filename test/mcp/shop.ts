@@ -14,8 +14,20 @@ export const byToken = {
 export function shop(store?: Store): { box: Toolbox<Caller>; refunds: string[] } {
   const user = fromContext<string>();
   const refunds: string[] = [];
-  const whoami = tool({ name: "whoami", description: "Name the caller.", effect: "read", inject: { user }, execute: (_, { user }) => user });
-  const audit = tool({ name: "audit", description: "For admins.", inject: { user }, enabled: ({ user }) => user === "admin", execute: () => "books" });
+  const whoami = tool({
+    name: "whoami",
+    description: "Name the caller.",
+    effect: "read",
+    inject: { user },
+    execute: (_, { user }) => user,
+  });
+  const audit = tool({
+    name: "audit",
+    description: "For admins.",
+    inject: { user },
+    enabled: ({ user }) => user === "admin",
+    execute: () => "books",
+  });
   const refund = tool({
     name: "refund",
     description: "Refund an amount.",

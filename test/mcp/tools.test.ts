@@ -15,10 +15,14 @@ describe.each(REVISIONS)("the tools of a server of %s", (revision) => {
     const far = await remote(revision, { list: () => ({ tools: [listed("work", more)] }), call });
     return { ...far, box: toolbox(await mcpTools(far.client, options)) };
   }
-  const resultOf = async (...given: Parameters<typeof one>): Promise<ToolResult> => (await one(...given)).box.execute(WORK);
+  const resultOf = async (...given: Parameters<typeof one>): Promise<ToolResult> =>
+    (await one(...given)).box.execute(WORK);
 
   it("come from every page, and a cursor that comes round again ends the list", async () => {
-    const list = (cursor = "0") => ({ tools: [listed(`t${cursor}`)], nextCursor: String(Math.min(Number(cursor) + 1, 69)) });
+    const list = (cursor = "0") => ({
+      tools: [listed(`t${cursor}`)],
+      nextCursor: String(Math.min(Number(cursor) + 1, 69)),
+    });
     expect(await mcpTools((await remote(revision, { list })).client)).toHaveLength(70);
   });
 
@@ -40,7 +44,11 @@ describe.each(REVISIONS)("the tools of a server of %s", (revision) => {
   });
 
   it("are writes until their annotations are trusted", async () => {
-    const tools = [listed("a", { annotations: { readOnlyHint: true } }), listed("b", { annotations: { idempotentHint: true } }), listed("c")];
+    const tools = [
+      listed("a", { annotations: { readOnlyHint: true } }),
+      listed("b", { annotations: { idempotentHint: true } }),
+      listed("c"),
+    ];
     const { client } = await remote(revision, { list: () => ({ tools }) });
     const effects = async (options = {}) => (await mcpTools(client, options)).map(({ spec }) => spec.effect);
     expect(await effects()).toEqual(["write", "write", "write"]);
@@ -52,7 +60,11 @@ describe.each(REVISIONS)("the tools of a server of %s", (revision) => {
   it("take a prefix and an approval, and send repaired arguments", async () => {
     const call = vi.fn((input: object) => ({ content: text(JSON.stringify(input)) }));
     const inputSchema = { type: "object", properties: { count: { type: "integer" } } };
-    const { box } = await one(call, { inputSchema }, { prefix: "far_", approval: true, override: () => ({ approval: undefined }) });
+    const { box } = await one(
+      call,
+      { inputSchema },
+      { prefix: "far_", approval: true, override: () => ({ approval: undefined }) },
+    );
     const sent = { id: "1", name: "far_work", arguments: '{"count": "3"}' };
     expect(codeOf(await box.execute(sent))).toBe("pending");
     expect(call).not.toHaveBeenCalled();
@@ -66,7 +78,9 @@ describe.each(REVISIONS)("the tools of a server of %s", (revision) => {
       { type: "resource", resource: { uri: "a:c", mimeType: "application/pdf", blob: "AAAA" } },
       { type: "resource_link", uri: "a:d", name: "more" },
     ];
-    expect(await resultOf(() => ({ content, structuredContent: { n: 1 } }), { outputSchema: { type: "object" } })).toMatchObject({
+    expect(
+      await resultOf(() => ({ content, structuredContent: { n: 1 } }), { outputSchema: { type: "object" } }),
+    ).toMatchObject({
       artifact: { n: 1 },
       content: [
         { type: "audio", mediaType: "audio/wav", data: "AAAA" },
@@ -80,20 +94,27 @@ describe.each(REVISIONS)("the tools of a server of %s", (revision) => {
   });
 
   it("tell a refusal from a failure that may have come after the write", async () => {
-    expect(await resultOf(() => ({ content: text("No such file."), isError: true }))).toMatchObject({ error: { code: "tool_error", message: "No such file." } });
+    expect(await resultOf(() => ({ content: text("No such file."), isError: true }))).toMatchObject({
+      error: { code: "tool_error", message: "No such file." },
+    });
     expect(codeOf(await resultOf(() => Promise.reject(new ProtocolError(-32602, "Bad path."))))).toBe("tool_error");
     const crashed = await resultOf(() => Promise.reject(new Error("s3cret")));
     expect([codeOf(crashed), JSON.stringify(crashed).includes("s3cret")]).toEqual(["outcome_unknown", false]);
     expect(codeOf(await resultOf(() => ({ content: [{ type: "image" }] }) as CallToolResult))).toBe("outcome_unknown");
     const outputSchema = { type: "object", required: ["n"] };
-    expect(codeOf(await resultOf(() => ({ content: [], structuredContent: {} }), { outputSchema }))).toBe("invalid_output");
+    expect(codeOf(await resultOf(() => ({ content: [], structuredContent: {} }), { outputSchema }))).toBe(
+      "invalid_output",
+    );
   });
 
   it("pass progress on, and a cancellation back", async () => {
     let seen: AbortSignal | undefined;
     const { box } = await one(async (_, { mcpReq }) => {
       seen = mcpReq.signal;
-      await mcpReq.notify({ method: "notifications/progress", params: { progressToken: mcpReq._meta?.progressToken, progress: 1, total: 2 } });
+      await mcpReq.notify({
+        method: "notifications/progress",
+        params: { progressToken: mcpReq._meta?.progressToken, progress: 1, total: 2 },
+      });
       return new Promise(() => {});
     });
     const leaving = new AbortController();
@@ -105,28 +126,51 @@ describe.each(REVISIONS)("the tools of a server of %s", (revision) => {
   });
 
   it("keep to a timeout", async () => {
-    expect(codeOf(await resultOf(() => new Promise(() => {}), {}, { timeout: 20, override: () => ({ effect: "read" }) }))).toBe("timeout");
+    expect(
+      codeOf(await resultOf(() => new Promise(() => {}), {}, { timeout: 20, override: () => ({ effect: "read" }) })),
+    ).toBe("timeout");
   });
 
   it("give outcome_unknown when the connection is lost during a write, and not when there was none", async () => {
-    const { box, client, dropConnections } = await one(() => new Promise(() => dropConnections()), {}, { timeout: Infinity });
+    const { box, client, dropConnections } = await one(
+      () => new Promise(() => dropConnections()),
+      {},
+      { timeout: Infinity },
+    );
     expect(codeOf(await box.execute(WORK))).toBe("outcome_unknown");
     await client.close();
-    expect(await box.execute(WORK)).toMatchObject({ error: { code: "tool_error", message: expect.stringContaining("did not run") } });
+    expect(await box.execute(WORK)).toMatchObject({
+      error: { code: "tool_error", message: expect.stringContaining("did not run") },
+    });
   });
 
   it("give outcome_unknown without waiting when the answer's stream breaks", async () => {
     const inject = { progress: runtime.progress };
-    const hang = tool({ name: "work", description: "Hangs.", inject, execute: (_, { progress }) => new Promise(() => progress(1)) });
+    const hang = tool({
+      name: "work",
+      description: "Hangs.",
+      inject,
+      execute: (_, { progress }) => new Promise(() => progress(1)),
+    });
     const serving = await serveHttp(toolbox([hang]));
     const box = toolbox(await mcpTools(await connectTo(serving.url, revision), { timeout: Infinity }));
-    expect(codeOf(await box.execute(WORK, { onEvent: ({ type }) => type === "call_progress" && serving.close() }))).toBe("outcome_unknown");
+    expect(
+      codeOf(await box.execute(WORK, { onEvent: ({ type }) => type === "call_progress" && serving.close() })),
+    ).toBe("outcome_unknown");
   });
 
   it("keep a Toolhaft server's word on whether a write may have happened", async () => {
-    const failing = (name: string, error: Error) => tool({ name, description: "Fails.", execute: () => Promise.reject(error) });
-    const box = toolbox(await mcpTools(await overMcp(toolbox([failing("work", new Error()), failing("sure", new ToolError("No."))]), revision)));
-    expect((await box.executeAll([WORK, { ...WORK, name: "sure" }])).map(codeOf)).toEqual(["outcome_unknown", "tool_error"]);
+    const failing = (name: string, error: Error) =>
+      tool({ name, description: "Fails.", execute: () => Promise.reject(error) });
+    const box = toolbox(
+      await mcpTools(
+        await overMcp(toolbox([failing("work", new Error()), failing("sure", new ToolError("No."))]), revision),
+      ),
+    );
+    expect((await box.executeAll([WORK, { ...WORK, name: "sure" }])).map(codeOf)).toEqual([
+      "outcome_unknown",
+      "tool_error",
+    ]);
   });
 
   it("are handed over anew when the list changes, until the signal aborts", async () => {
@@ -163,7 +207,13 @@ describe("mcpTools", () => {
     const marked = (name: string, type: string, header: string) =>
       listed(name, { inputSchema: { type: "object", properties: { region: { type, "x-mcp-header": header } } } });
     const { client } = await remote("2026-07-28", {
-      list: () => ({ tools: [marked("good", "string", "Region"), marked("list", "array", "Region"), marked("spaced", "string", "A B")] }),
+      list: () => ({
+        tools: [
+          marked("good", "string", "Region"),
+          marked("list", "array", "Region"),
+          marked("spaced", "string", "A B"),
+        ],
+      }),
       call: (_, { http }) => ({ content: text(String(http?.req?.headers.get("mcp-param-region"))) }),
     });
     const tools = await mcpTools(client, { onSkip: () => {} });

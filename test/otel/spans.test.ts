@@ -1,5 +1,13 @@
 import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
-import { AlwaysOffSampler, BasicTracerProvider, InMemorySpanExporter, ParentBasedSampler, type ReadableSpan, SimpleSpanProcessor, type TracerConfig } from "@opentelemetry/sdk-trace-base";
+import {
+  AlwaysOffSampler,
+  BasicTracerProvider,
+  InMemorySpanExporter,
+  ParentBasedSampler,
+  type ReadableSpan,
+  SimpleSpanProcessor,
+  type TracerConfig,
+} from "@opentelemetry/sdk-trace-base";
 import { agent, fromContext, runtime, tool, toolbox } from "toolhaft";
 import { mcpTools } from "toolhaft/mcp";
 import { otel, type OtelOptions } from "toolhaft/otel";
@@ -10,7 +18,9 @@ import { overMcp, REVISIONS } from "../support/mcp.js";
 
 function tracing(options?: OtelOptions, config?: TracerConfig) {
   const exporter = new InMemorySpanExporter();
-  const tracer = new BasicTracerProvider({ ...config, spanProcessors: [new SimpleSpanProcessor(exporter)] }).getTracer("test");
+  const tracer = new BasicTracerProvider({ ...config, spanProcessors: [new SimpleSpanProcessor(exporter)] }).getTracer(
+    "test",
+  );
   const spans = (): ReadableSpan[] => exporter.getFinishedSpans();
   return { onEvent: otel(tracer, options), spans, named: (name: string) => spans().find((span) => span.name === name) };
 }
@@ -41,15 +51,26 @@ const check = tool({
   name: "check",
   description: "Check an order.",
   inject: { tools: runtime.tools.required() },
-  execute: async (_, { tools }) => void (await tools.call(lookup, { order: "order-17" })),
+  execute: (_, { tools }) => tools.call(lookup, { order: "order-17" }).then(() => "checked"),
 });
-const crash = tool({ name: "crash", description: "Fail.", effect: "read", execute: () => Promise.reject(new Error("s3cret-error")) });
+const crash = tool({
+  name: "crash",
+  description: "Fail.",
+  effect: "read",
+  execute: () => Promise.reject(new Error("s3cret-error")),
+});
 const usage = { inputTokens: 10, outputTokens: 2, cachedInputTokens: 4 };
 
 async function tracedRun(options?: OtelOptions) {
   const traced = tracing(options);
-  const model = scriptedModel([{ calls: [{ name: "check" }, { name: "crash" }, { name: "made_up" }], usage }, { text: "All good.", usage }]);
-  await agent({ name: "support", model, tools: toolbox([lookup, check, crash]), onEvent: traced.onEvent }).run("Where is it?", { context, metadata: context });
+  const model = scriptedModel([
+    { calls: [{ name: "check" }, { name: "crash" }, { name: "made_up" }], usage },
+    { text: "All good.", usage },
+  ]);
+  await agent({ name: "support", model, tools: toolbox([lookup, check, crash]), onEvent: traced.onEvent }).run(
+    "Where is it?",
+    { context, metadata: context },
+  );
   return traced;
 }
 
@@ -57,17 +78,31 @@ describe("otel", () => {
   it("nests requests and calls under the run, and siblings under their caller", async () => {
     const { spans, named } = await tracedRun();
     expect(pathsOf(spans())).toEqual(
-      ["", " > chat scripted", " > chat scripted", " > execute_tool", " > execute_tool check", " > execute_tool check > execute_tool lookup", " > execute_tool crash"].map(
-        (path) => `invoke_agent support${path}`,
-      ),
+      [
+        "",
+        " > chat scripted",
+        " > chat scripted",
+        " > execute_tool",
+        " > execute_tool check",
+        " > execute_tool check > execute_tool lookup",
+        " > execute_tool crash",
+      ].map((path) => `invoke_agent support${path}`),
     );
     expect(named("invoke_agent support")).toMatchObject({
       status: { code: SpanStatusCode.UNSET },
-      attributes: { "gen_ai.operation.name": "invoke_agent", "gen_ai.provider.name": "scripted", "gen_ai.usage.input_tokens": 20 },
+      attributes: {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.provider.name": "scripted",
+        "gen_ai.usage.input_tokens": 20,
+      },
     });
     expect(named("chat scripted")).toMatchObject({
       kind: SpanKind.CLIENT,
-      attributes: { "gen_ai.request.model": "scripted", "gen_ai.usage.cache_read.input_tokens": 4, "gen_ai.response.finish_reasons": ["tool_call"] },
+      attributes: {
+        "gen_ai.request.model": "scripted",
+        "gen_ai.usage.cache_read.input_tokens": 4,
+        "gen_ai.response.finish_reasons": ["tool_call"],
+      },
     });
     expect(named("execute_tool check")?.attributes).toEqual({
       "gen_ai.operation.name": "execute_tool",
@@ -78,7 +113,10 @@ describe("otel", () => {
       "toolhaft.status": "ok",
     });
     expect(named("execute_tool lookup")?.attributes).not.toHaveProperty(["gen_ai.tool.call.id"]);
-    expect(named("execute_tool crash")).toMatchObject({ status: { code: SpanStatusCode.ERROR }, attributes: { "error.type": "unexpected_error" } });
+    expect(named("execute_tool crash")).toMatchObject({
+      status: { code: SpanStatusCode.ERROR },
+      attributes: { "error.type": "unexpected_error" },
+    });
   });
 
   it.each([
@@ -88,24 +126,43 @@ describe("otel", () => {
     [{ inputs: true, outputs: true }, ["order-17", "Where is it?", "a teapot", "All good."]],
   ])("with %j records %j, and never context, an artifact or an error's text", async (options, recorded) => {
     const all = everythingIn((await tracedRun(options)).spans());
-    expect(["order-17", "Where is it?", "a teapot", "All good.", "s3cret"].filter((each) => all.includes(each))).toEqual(recorded);
+    expect(
+      ["order-17", "Where is it?", "a teapot", "All good.", "s3cret"].filter((each) => all.includes(each)),
+    ).toEqual(recorded);
   });
 
   it("marks a failed request and its run, without the error's text", async () => {
     const { onEvent, spans } = tracing({ inputs: true, outputs: true });
     await agent({ model: scriptedModel([new Error("s3cret")]), tools: toolbox([]), onEvent }).run("Hello");
-    expect(spans().map(({ name, attributes }) => [name, attributes["error.type"]])).toEqual([["chat scripted", "_OTHER"], ["invoke_agent", "failed"]]);
+    expect(spans().map(({ name, attributes }) => [name, attributes["error.type"]])).toEqual([
+      ["chat scripted", "_OTHER"],
+      ["invoke_agent", "failed"],
+    ]);
     expect(everythingIn(spans())).not.toContain("s3cret");
   });
 
   it("shows a pause as no error, and counts no request or token twice on a resume", async () => {
     const { onEvent, spans } = tracing();
-    const box = toolbox([tool({ name: "pay", description: "Pay.", approval: true, execute: () => "paid" })], { onEvent });
-    const payer = agent({ model: scriptedModel([{ calls: [{ name: "pay" }], usage }, { text: "Paid.", usage }]), tools: box });
+    const box = toolbox([tool({ name: "pay", description: "Pay.", approval: true, execute: () => "paid" })], {
+      onEvent,
+    });
+    const payer = agent({
+      model: scriptedModel([
+        { calls: [{ name: "pay" }], usage },
+        { text: "Paid.", usage },
+      ]),
+      tools: box,
+    });
     const { id, approvals } = await payer.run("Pay");
     await box.decide(String(approvals[0]?.id), { approved: true });
     await payer.resume(id);
-    expect(spans().map(({ name, attributes }) => [name, attributes["toolhaft.status"], attributes["gen_ai.usage.input_tokens"]])).toEqual([
+    expect(
+      spans().map(({ name, attributes }) => [
+        name,
+        attributes["toolhaft.status"],
+        attributes["gen_ai.usage.input_tokens"],
+      ]),
+    ).toEqual([
       ["execute_tool pay", "pending", undefined],
       ["chat scripted", undefined, 10],
       ["invoke_agent", "paused", 10],
@@ -126,7 +183,9 @@ describe("otel", () => {
   it("keeps concurrent calls apart", async () => {
     const { onEvent, spans } = tracing();
     const box = toolbox([check, lookup], { onEvent });
-    await Promise.all(Array.from({ length: 20 }, (_, id) => box.execute({ id: String(id), name: "check", arguments: {} }, { context })));
+    await Promise.all(
+      Array.from({ length: 20 }, (_, id) => box.execute({ id: String(id), name: "check", arguments: {} }, { context })),
+    );
     const traces = spans().map((span) => span.spanContext().traceId);
     expect([traces.length, new Set(traces).size]).toEqual([40, 20]);
   });
@@ -142,8 +201,15 @@ describe.each(REVISIONS)("a trace across MCP %s", (revision) => {
   it("goes on in the server under the client's call", async () => {
     const [near, far] = [tracing(), tracing()];
     const client = await overMcp(toolbox([lookup]), revision, { context, onEvent: far.onEvent });
-    await toolbox(await mcpTools(client, { prefix: "far_" }), { onEvent: near.onEvent }).execute({ ...sent, id: "1", name: "far_lookup" });
-    expect(pathsOf([...near.spans(), ...far.spans()])).toEqual(["execute_tool far_lookup", "execute_tool far_lookup > execute_tool lookup"]);
+    await toolbox(await mcpTools(client, { prefix: "far_" }), { onEvent: near.onEvent }).execute({
+      ...sent,
+      id: "1",
+      name: "far_lookup",
+    });
+    expect(pathsOf([...near.spans(), ...far.spans()])).toEqual([
+      "execute_tool far_lookup",
+      "execute_tool far_lookup > execute_tool lookup",
+    ]);
     expect(far.spans()[0]?.spanContext().traceId).toBe(near.spans()[0]?.spanContext().traceId);
   });
 
@@ -152,8 +218,12 @@ describe.each(REVISIONS)("a trace across MCP %s", (revision) => {
     const client = await overMcp(toolbox([lookup]), revision, { context, onEvent });
     const ids = `00-${"a".repeat(32)}-${"b".repeat(16)}`;
     for (const traceparent of [`${ids}-01`, `${ids}-00`, "nonsense", 7]) {
-      expect((await client.callTool({ ...sent, _meta: { traceparent, tracestate: "vendor=1" } })).isError).toBeUndefined();
+      expect(
+        (await client.callTool({ ...sent, _meta: { traceparent, tracestate: "vendor=1" } })).isError,
+      ).toBeUndefined();
     }
-    expect(spans().map((span) => [span.parentSpanContext?.spanId, span.spanContext().traceState?.serialize()])).toEqual([["b".repeat(16), "vendor=1"]]);
+    expect(spans().map((span) => [span.parentSpanContext?.spanId, span.spanContext().traceState?.serialize()])).toEqual(
+      [["b".repeat(16), "vendor=1"]],
+    );
   });
 });

@@ -1,4 +1,9 @@
-import { Client, type ElicitRequestFormParams, type ElicitResult, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import {
+  Client,
+  type ElicitRequestFormParams,
+  type ElicitResult,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
 import type { Toolbox } from "toolhaft";
 import { type HttpOptions, type McpServerOptions, serveHttp } from "toolhaft/mcp";
 import { onTestFinished } from "vitest";
@@ -33,7 +38,9 @@ export function clientFor(revision: Revision, { answer }: ClientSetup = {}): Cli
 export async function connectTo(url: string, revision: Revision, setup: ClientSetup = {}): Promise<Client> {
   const client = clientFor(revision, setup);
   const headers: Record<string, string> = setup.token ? { authorization: `Bearer ${setup.token}` } : {};
-  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: setup.fetch }));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: setup.fetch }),
+  );
   return client;
 }
 
@@ -50,7 +57,11 @@ export async function served(box: Toolbox<never>, options: ServerSetup = {}): Pr
  * A toolbox behind a real MCP server, and the official client connected to it. A failed call has `isError`, and its
  * code in `_meta["toolhaft/error"]`. `mcpTools(client)` gives tools for an agent.
  */
-export async function overMcp(box: Toolbox<never>, revision: Revision, setup: ServerSetup & ClientSetup = {}): Promise<Client> {
+export async function overMcp(
+  box: Toolbox<never>,
+  revision: Revision,
+  setup: ServerSetup & ClientSetup = {},
+): Promise<Client> {
   const { answer, fetch, ...options } = setup;
   return connectTo(await served(box, options), revision, { answer, fetch, token: options.token });
 }

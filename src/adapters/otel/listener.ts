@@ -14,7 +14,8 @@ export type OtelOptions = {
 /** A listener for `onEvent` that makes a span of each run, model request and call, by the GenAI conventions. */
 export function otel(tracer: Tracer, options: OtelOptions = {}): Listener {
   const api = openTelemetry("otel()");
-  if (typeof tracer?.startSpan !== "function") throw new SetupError('otel() takes a tracer: otel(trace.getTracer("my-service")).');
+  if (typeof tracer?.startSpan !== "function")
+    throw new SetupError('otel() takes a tracer: otel(trace.getTracer("my-service")).');
   const spans = new Spans(api, tracer, options);
   return (event) => {
     switch (event.type) {

@@ -113,7 +113,11 @@ export class Spans {
 
   #start({ parentId, tags }: ToolEvent, operation: string, subject: string | undefined, own: Attributes): Open {
     const parent = this.#contextUnder(parentId);
-    const attributes = { "gen_ai.operation.name": operation, ...own, "toolhaft.tags": tags.length > 0 ? [...tags] : undefined };
+    const attributes = {
+      "gen_ai.operation.name": operation,
+      ...own,
+      "toolhaft.tags": tags.length > 0 ? [...tags] : undefined,
+    };
     const span = this.tracer.startSpan(nameOf(operation, subject), { attributes }, parent);
     return { span, context: this.api.trace.setSpan(parent, span) };
   }

@@ -36,11 +36,20 @@ export async function serveTools(file: string, options: ServeOptions): Promise<v
 async function overHttp(file: string, options: ServeOptions): Promise<void> {
   const { http: port, host, token, allowHost: allowedHosts, allowOrigin: allowedOrigins } = options;
   if (host !== undefined && !isLoopback(host) && token === undefined && options.verify === undefined) {
-    throw new UsageError(`Anyone who can reach ${host} could run these tools. Set TOOLHAFT_TOKEN, or pass --token or --verify.`);
+    throw new UsageError(
+      `Anyone who can reach ${host} could run these tools. Set TOOLHAFT_TOKEN, or pass --token or --verify.`,
+    );
   }
   const { box, settings } = await load(file, options);
   const verify = options.verify === undefined ? undefined : await verifierOf(options.verify);
-  const access = { port, host, allowedHosts, allowedOrigins, ...(token !== undefined && { token }), ...(verify && { verify }) };
+  const access = {
+    port,
+    host,
+    allowedHosts,
+    allowedOrigins,
+    ...(token !== undefined && { token }),
+    ...(verify && { verify }),
+  };
   const { serveHttp } = await import("../../adapters/mcp/out/http.js");
   const serving = await serveHttp(box, { ...settings, ...access });
   const interrupted = untilInterrupted();
@@ -49,7 +58,10 @@ async function overHttp(file: string, options: ServeOptions): Promise<void> {
   await serving.close();
 }
 
-async function load(file: string, options: ServeOptions): Promise<{ box: Toolbox<object>; settings: McpServerOptions<object> }> {
+async function load(
+  file: string,
+  options: ServeOptions,
+): Promise<{ box: Toolbox<object>; settings: McpServerOptions<object> }> {
   const { box } = await (await import("../load-tools.js")).loadTools(file, { store: options.store });
   const settings = {
     name: basename(file, extname(file)),

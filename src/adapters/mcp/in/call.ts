@@ -48,7 +48,12 @@ function errorOf({ effect }: Target, result: CallToolResult): Error {
 }
 
 function explained(target: Target, thrown: unknown): unknown {
-  const { code, status, message = "", cause } = (thrown ?? {}) as { code?: unknown; status?: number; message?: string; cause?: { code?: unknown } };
+  const {
+    code,
+    status,
+    message = "",
+    cause,
+  } = (thrown ?? {}) as { code?: unknown; status?: number; message?: string; cause?: { code?: unknown } };
   if (REFUSALS.includes(code) && !BAD_RESULT.test(message)) return new ToolError(message, { cause: thrown });
   if (cause?.code === "ECONNREFUSED") return neverRan(target, "cannot be reached", thrown);
   const isRefused = status !== undefined && [400, 401, 403, 404, 405, 413, 429].includes(status);

@@ -12,7 +12,11 @@ const LONGEST_DELAY = 30_000;
 const followers = new WeakMap<Client, Set<() => void>>();
 
 /** Loads the list, and again after each change. It listens first, so that no change falls in between. */
-export async function followChanges(client: Client, load: () => Promise<Tools>, options: McpToolsOptions): Promise<Tools> {
+export async function followChanges(
+  client: Client,
+  load: () => Promise<Tools>,
+  options: McpToolsOptions,
+): Promise<Tools> {
   const failed = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, failed.signal]) : failed.signal;
   const onError = (error: unknown): void => {
@@ -57,7 +61,12 @@ function follow(client: Client, onChanged: () => void, signal: AbortSignal): voi
 }
 
 /** Since 2026 a server tells only those who ask, over a stream that may drop. */
-async function subscribe(client: Client, signal: AbortSignal, onChanged: () => void, onError: (error: unknown) => void): Promise<void> {
+async function subscribe(
+  client: Client,
+  signal: AbortSignal,
+  onChanged: () => void,
+  onError: (error: unknown) => void,
+): Promise<void> {
   if (client.getProtocolEra() !== "modern" || !client.getServerCapabilities()?.tools?.listChanged) return;
   const renewAfter = (delay: number): void => {
     const renew = (): void => {

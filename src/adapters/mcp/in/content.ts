@@ -18,7 +18,7 @@ export function contentOf(value: unknown): string | ContentPart[] {
   return typeof value === "string" ? value : (contents.get(value as object) ?? JSON.stringify(value));
 }
 
-export function partsOf({ content = [] }: CallToolResult): ContentPart[] {
+export function partsOf({ content }: CallToolResult): ContentPart[] {
   return content.map(partOf);
 }
 
@@ -31,7 +31,10 @@ function partOf(block: ContentBlock): ContentPart {
       return { type: block.type, mediaType: block.mimeType, data: block.data };
     case "resource_link": {
       const { name, uri, description } = block;
-      return { type: "text", text: `Resource ${JSON.stringify(name)} at ${uri}${description ? `: ${description}` : ""}` };
+      return {
+        type: "text",
+        text: `Resource ${JSON.stringify(name)} at ${uri}${description ? `: ${description}` : ""}`,
+      };
     }
     case "resource": {
       const { resource } = block;

@@ -41,7 +41,8 @@ export function importTool(client: Client, listed: unknown, options: McpToolsOpt
 }
 
 function usable(client: Client, listed: unknown): ListedTool {
-  if (!isRecord(listed) || typeof listed.name !== "string" || listed.name.trim() === "") throw new Unusable("It has no name.");
+  if (!isRecord(listed) || typeof listed.name !== "string" || listed.name.trim() === "")
+    throw new Unusable("It has no name.");
   const { name, inputSchema, execution } = listed;
   if (!isRecord(inputSchema) || (inputSchema.type ?? "object") !== "object") {
     throw new Unusable("Its inputSchema does not describe an object.");

@@ -5,7 +5,9 @@ const MOST_PAGES = 10_000;
 const MOST_TOOLS = 100_000;
 
 // The client's own `listTools` refuses a whole page for one malformed tool.
-const ANY_PAGE: StandardSchemaV1 = { "~standard": { version: 1, vendor: "toolhaft", validate: (value) => ({ value }) } };
+const ANY_PAGE: StandardSchemaV1 = {
+  "~standard": { version: 1, vendor: "toolhaft", validate: (value) => ({ value }) },
+};
 
 /** Every page of the server's list, unchecked. */
 export async function listAll(client: Client, signal: AbortSignal | undefined): Promise<unknown[]> {
@@ -14,9 +16,10 @@ export async function listAll(client: Client, signal: AbortSignal | undefined): 
   if (capabilities && !capabilities.tools) return [];
   const tools: unknown[] = [];
   const cursors = new Set<string>();
-  for (let params: { cursor?: string } = {}; ; ) {
+  for (let params: { cursor?: string } = {}; ;) {
     const page = await pageOf(client, params, signal);
-    if (!isRecord(page) || !Array.isArray(page.tools)) throw new Error("The MCP server's answer to tools/list holds no list of tools.");
+    if (!isRecord(page) || !Array.isArray(page.tools))
+      throw new Error("The MCP server's answer to tools/list holds no list of tools.");
     for (const tool of page.tools) tools.push(tool);
     const cursor = page.nextCursor;
     // Some servers mark the last page with an empty cursor, or by giving the same one again.

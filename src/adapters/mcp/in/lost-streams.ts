@@ -23,7 +23,8 @@ export function failOnLostStreams(transport: Transport): void {
     options?.requestSignal?.addEventListener("abort", () => waiting.delete(id));
     const onRequestStreamEnd = (): void => {
       options?.onRequestStreamEnd?.();
-      if (waiting.delete(id)) onmessage?.({ jsonrpc: "2.0", id, error: { code: -32000, message: "Connection closed" } });
+      if (waiting.delete(id))
+        onmessage?.({ jsonrpc: "2.0", id, error: { code: -32000, message: "Connection closed" } });
     };
     return send(message, { ...options, onRequestStreamEnd }).catch((thrown: unknown) => {
       waiting.delete(id);

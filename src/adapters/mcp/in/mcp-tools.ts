@@ -10,17 +10,30 @@ import type { McpToolsOptions } from "./options.js";
 
 export type { McpToolsOptions };
 
-const NAMES = ["prefix", "trustAnnotations", "approval", "timeout", "override", "onChange", "onSkip", "onError", "signal"];
+const NAMES = [
+  "prefix",
+  "trustAnnotations",
+  "approval",
+  "timeout",
+  "override",
+  "onChange",
+  "onSkip",
+  "onError",
+  "signal",
+];
 
 /**
  * The tools of the server that an official client is connected to, as ordinary tools. Each is a write until
  * `trustAnnotations` or `override` says otherwise.
  */
 export async function mcpTools(client: Client, options: McpToolsOptions = {}): Promise<Tool<unknown, unknown>[]> {
-  if (typeof client?.callTool !== "function") throw new SetupError("mcpTools() takes a Client of @modelcontextprotocol/client.");
-  if (!client.transport) throw new SetupError("mcpTools() needs a connected client. Call await client.connect(transport) first.");
+  if (typeof client?.callTool !== "function")
+    throw new SetupError("mcpTools() takes a Client of @modelcontextprotocol/client.");
+  if (!client.transport)
+    throw new SetupError("mcpTools() needs a connected client. Call await client.connect(transport) first.");
   checkOptionNames("mcpTools()", options, NAMES);
-  const load = async (): Promise<Tool<unknown, unknown>[]> => importAll(client, await listAll(client, options.signal), options);
+  const load = async (): Promise<Tool<unknown, unknown>[]> =>
+    importAll(client, await listAll(client, options.signal), options);
   return options.onChange ? followChanges(client, load, options) : load();
 }
 

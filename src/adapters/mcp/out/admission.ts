@@ -40,7 +40,11 @@ function preflight(asked = ""): Response {
   return new Response(null, { status: 204, headers });
 }
 
-async function authenticate(service: Service, settings: HttpSettings, token: string | undefined): Promise<AuthInfo | undefined> {
+async function authenticate(
+  service: Service,
+  settings: HttpSettings,
+  token: string | undefined,
+): Promise<AuthInfo | undefined> {
   if (token === undefined) return undefined;
   if (settings.token) return isSameToken(token, settings.token) ? { token, clientId: "token", scopes: [] } : undefined;
   try {

@@ -50,7 +50,9 @@ function cannotAsk({ name }: ApprovalRequest): never {
 async function askOnConnection({ request }: Exchange, approval: ApprovalRequest): Promise<Decision> {
   const { mcpReq } = request;
   const question = { method: "elicitation/create", params: formFor(approval) } as const;
-  const answer = await mcpReq.send(question, { signal: mcpReq.signal, timeout: PATIENCE }).catch(() => cannotAsk(approval));
+  const answer = await mcpReq
+    .send(question, { signal: mcpReq.signal, timeout: PATIENCE })
+    .catch(() => cannotAsk(approval));
   return decisionOf(answer);
 }
 
@@ -92,7 +94,11 @@ export async function askClient(exchange: Exchange, approval: ApprovalRequest): 
 }
 
 /** Records the client's answer and goes on with the call. Gives nothing for a ticket that is not this call's. */
-export async function resumeAnswered(exchange: Exchange, ticket: string, options: StartOptions): Promise<ToolResult | undefined> {
+export async function resumeAnswered(
+  exchange: Exchange,
+  ticket: string,
+  options: StartOptions,
+): Promise<ToolResult | undefined> {
   const { box, inventory, sdk } = exchange.service;
   const stored = await inventory.store.get(keyOf(exchange, ticket));
   const approval = stored && (await box.approval(JSON.parse(stored.data) as string));

@@ -13,17 +13,26 @@ import { contextFor, type Service } from "./options.js";
 import { withProgress } from "./progress.js";
 import { resultOf } from "./result.js";
 
-/** Answers `tools/call`. A string says why the request itself is refused. */
-export async function callTool(
+/** A string says why the request itself is refused. */
+type Answer = CallToolResult | InputRequiredResult | string;
+
+/** Answers `tools/call`. */
+export function callTool(
   service: Service,
   server: Server,
   params: CallToolRequestParams,
   request: ServerContext,
-): Promise<CallToolResult | InputRequiredResult | string> {
-  const { mcpReq, http } = request;
+): Promise<Answer> {
   const call = { id: uniqueId(), name: params.name, arguments: params.arguments ?? {} };
-  const context = await contextFor(service, http?.authInfo);
-  const exchange: Exchange = { service, server, request, call, context };
+  const start = (context: object | undefined): Promise<Answer> => run({ service, server, request, call, context });
+  // Fixed values need no wait, and every wait shows in the cost of a small call.
+  const { context } = service.options;
+  return typeof context === "function" ? contextFor(service, request.http?.authInfo).then(start) : start(context);
+}
+
+function run(exchange: Exchange): Promise<Answer> {
+  const { service, server, call, context } = exchange;
+  const { mcpReq } = exchange.request;
   const options: StartOptions = {
     context,
     signal: mcpReq.signal,
@@ -31,11 +40,12 @@ export async function callTool(
     approver: approverFor(exchange),
     onEvent: withProgress(service.options.onEvent, mcpReq),
   };
-
   const ticket = mcpReq.requestState<string>();
-  const result = await (ticket === undefined ? service.box.execute(call, options) : resumeAnswered(exchange, ticket, options));
-  if (!result) return "This requestState was not issued for this call and caller. Make the call again without it.";
-  if (result.status === "pending") return askClient(exchange, result.approval);
-  if (result.status === "error" && result.error.code === "unknown_tool") return result.error.message;
-  return resultOf(service, server, result);
+  const running = ticket === undefined ? service.box.execute(call, options) : resumeAnswered(exchange, ticket, options);
+  return running.then((result): Answer | Promise<Answer> => {
+    if (!result) return "This requestState was not issued for this call and caller. Make the call again without it.";
+    if (result.status === "pending") return askClient(exchange, result.approval);
+    if (result.status === "error" && result.error.code === "unknown_tool") return result.error.message;
+    return resultOf(service, server, result);
+  });
 }

@@ -47,27 +47,53 @@ const ACCESS = ["port", "host", "token", "verify", "resourceMetadataUrl", "allow
 export const HTTP_OPTIONS: readonly string[] = [...ACCESS, ...Object.keys(LIMITS)];
 
 export function httpSettings(options: HttpOptions): HttpSettings {
-  const { port = 0, host = "127.0.0.1", token, verify, resourceMetadataUrl, allowedHosts = [], allowedOrigins = [] } = options;
+  const {
+    port = 0,
+    host = "127.0.0.1",
+    token,
+    verify,
+    resourceMetadataUrl,
+    allowedHosts = [],
+    allowedOrigins = [],
+  } = options;
   const need = (holds: unknown, option: string, expected: string): void => {
     if (!holds) throw new SetupError(`The option "${option}" must be ${expected}.`);
   };
   need(Number.isInteger(port) && port >= 0 && port <= 65_535, "port", "a whole number from 0 to 65535");
   // An environment variable that is not set must not open the server.
-  need(!("token" in options) || (typeof token === "string" && /^[!-~]+$/.test(token)), "token", "non-empty ASCII text with no spaces");
+  need(
+    !("token" in options) || (typeof token === "string" && /^[!-~]+$/.test(token)),
+    "token",
+    "non-empty ASCII text with no spaces",
+  );
   need(!("verify" in options) || typeof verify === "function", "verify", "a function of a token");
   need(!token || !verify, "token", 'left out when "verify" is given');
   need(resourceMetadataUrl === undefined || URL.canParse(resourceMetadataUrl), "resourceMetadataUrl", "a URL");
   const isName = (name: string): boolean => /^(\[[0-9a-f:.]+\]|[\w.-]+)$/i.test(name);
-  need(Array.isArray(allowedHosts) && allowedHosts.every(isName), "allowedHosts", 'a list of names with no port, such as ["tools.example.com"]');
+  need(
+    Array.isArray(allowedHosts) && allowedHosts.every(isName),
+    "allowedHosts",
+    'a list of names with no port, such as ["tools.example.com"]',
+  );
   const isOrigin = (origin: string): boolean => /^[a-z-]+:\/\/[^/\s]+$/.test(origin);
-  need(Array.isArray(allowedOrigins) && allowedOrigins.every(isOrigin), "allowedOrigins", 'a list such as ["https://app.example.com"]');
+  need(
+    Array.isArray(allowedOrigins) && allowedOrigins.every(isOrigin),
+    "allowedOrigins",
+    'a list such as ["https://app.example.com"]',
+  );
   if (!isLoopback(host) && !token && !verify) {
-    throw new SetupError(`Serving on "${host}" would let anyone who can reach it run these tools. Give a "token" or a "verify" function, or leave "host" out.`);
+    throw new SetupError(
+      `Serving on "${host}" would let anyone who can reach it run these tools. Give a "token" or a "verify" function, or leave "host" out.`,
+    );
   }
   const limits = { ...LIMITS };
   for (const name of Object.keys(LIMITS) as (keyof HttpLimits)[]) {
     limits[name] = options[name] ?? LIMITS[name];
-    need(Number.isInteger(limits[name]) && limits[name] > 0 && limits[name] < 2 ** 31, name, "a whole number from 1 to 2147483647");
+    need(
+      Number.isInteger(limits[name]) && limits[name] > 0 && limits[name] < 2 ** 31,
+      name,
+      "a whole number from 1 to 2147483647",
+    );
   }
   return { ...options, ...limits, port, host };
 }

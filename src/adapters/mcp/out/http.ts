@@ -20,7 +20,11 @@ export async function serveHttp<Context>(
 ): Promise<HttpServing> {
   const service = serviceOf("serveHttp()", box, options, HTTP_OPTIONS);
   const settings = httpSettings(options ?? {});
-  const node = await importPeer("@modelcontextprotocol/node", "serveHttp()", () => import("@modelcontextprotocol/node"));
+  const node = await importPeer(
+    "@modelcontextprotocol/node",
+    "serveHttp()",
+    () => import("@modelcontextprotocol/node"),
+  );
   const { sdk } = service;
   const maxRequestBodySize = settings.maxBodyBytes;
   const onerror = (error: unknown): void => report(service, error);
@@ -44,7 +48,8 @@ export async function serveHttp<Context>(
       if (request.method === "POST" && parsedBody === undefined) return notJson();
       const id = request.headers.get("mcp-session-id");
       const opens = (parsedBody as { method?: unknown } | null)?.method === "initialize";
-      if ((id === null && !opens) || !(await sdk.isLegacyRequest(request, parsedBody))) return stateless.fetch(request, incoming);
+      if ((id === null && !opens) || !(await sdk.isLegacyRequest(request, parsedBody)))
+        return stateless.fetch(request, incoming);
       return opens || id === null ? sessions.start(incoming) : sessions.continue(id, incoming);
     };
     // A client that leaves midway through its request is no fault of the host's.

@@ -52,7 +52,8 @@ export function serviceOf(taker: string, box: unknown, options: object = {}, mor
   return { sdk: serverSdk(taker), box: box as Toolbox<object>, inventory, options };
 }
 
-export function contextFor({ options: { context } }: Service, auth: AuthInfo | undefined): Awaitable<object | undefined> {
+export async function contextFor({ options }: Service, auth: AuthInfo | undefined): Promise<object | undefined> {
+  const { context } = options;
   return typeof context === "function" ? context(auth) : context;
 }
 

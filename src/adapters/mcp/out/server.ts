@@ -27,17 +27,16 @@ export function buildServer(service: Service): McpServer {
   // The SDK's HTTP handler checks `Mcp-Param-*` headers against the schema that this gives.
   product.toolInputSchemaJson = (tool) => service.inventory.entries.get(tool)?.spec.inputSchema;
   server.registerCapabilities({ tools: {} });
-  server.setRequestHandler("tools/list", async (_request, { http }) => {
-    try {
-      return { tools: listTools(service, await contextFor(service, http?.authInfo)) };
-    } catch (thrown) {
-      return hide(thrown);
-    }
-  });
-  server.setRequestHandler("tools/call", async ({ params }, request) => {
-    const answer = await callTool(service, server, params, request).catch(hide);
-    if (typeof answer === "string") throw new ProtocolError(INVALID_PARAMS, answer);
-    return answer;
-  });
+  server.setRequestHandler("tools/list", (_request, { http }) =>
+    contextFor(service, http?.authInfo)
+      .then((context) => ({ tools: listTools(service, context) }))
+      .catch(hide),
+  );
+  server.setRequestHandler("tools/call", ({ params }, request) =>
+    callTool(service, server, params, request).then((answer) => {
+      if (typeof answer === "string") throw new ProtocolError(INVALID_PARAMS, answer);
+      return answer;
+    }, hide),
+  );
   return product;
 }

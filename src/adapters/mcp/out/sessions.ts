@@ -81,7 +81,8 @@ export class Sessions {
   async #belongsTo(session: Session, auth: AuthInfo | undefined): Promise<boolean> {
     if (session.auth?.token === auth?.token) return true;
     const { service } = this;
-    const identify = async (one: AuthInfo | undefined): Promise<string> => callerOf(service, one, await contextFor(service, one));
+    const identify = async (one: AuthInfo | undefined): Promise<string> =>
+      callerOf(service, one, await contextFor(service, one));
     if ((await identify(session.auth)) !== (await identify(auth))) return false;
     session.auth = auth;
     return true;

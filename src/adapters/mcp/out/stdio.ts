@@ -19,7 +19,10 @@ const GRACE = 5000;
  * Serves a toolbox on standard input and output, to a client of either revision, until the input ends. Meanwhile
  * whatever is written through `console` or `process.stdout` goes to standard error.
  */
-export async function serveStdio<Context>(box: Toolbox<Context>, ...[options]: ServerArguments<Context>): Promise<Serving> {
+export async function serveStdio<Context>(
+  box: Toolbox<Context>,
+  ...[options]: ServerArguments<Context>
+): Promise<Serving> {
   const service = serviceOf("serveStdio()", box, options);
   const { stdout, stderr } = process;
   const write = stdout.write.bind(stdout);
