@@ -26,7 +26,10 @@ messages.push(...paused.responseMessages);
 for (const part of paused.content) {
   if (part.type !== "tool-approval-request") continue;
   console.log("Approve?", JSON.stringify(part.toolCall.input));
-  messages.push({ role: "tool", content: [{ type: "tool-approval-response", approvalId: part.approvalId, approved: true }] });
+  messages.push({
+    role: "tool",
+    content: [{ type: "tool-approval-response", approvalId: part.approvalId, approved: true }],
+  });
 }
 
 // A double click sends the approval twice.

@@ -44,7 +44,9 @@ describe("toAiSdk", () => {
   test("a missing context value is a compile error, and throws to the host", async () => {
     // @ts-expect-error `user` is missing.
     const tools = toAiSdk(box, { context: () => ({}) });
-    await expect(generateText({ ...asking("whoami", HELLO).settings, prompt: "Go.", tools })).rejects.toThrow(SetupError);
+    await expect(generateText({ ...asking("whoami", HELLO).settings, prompt: "Go.", tools })).rejects.toThrow(
+      SetupError,
+    );
   });
 
   test("a tool that is not for this caller is not offered, and a deferred one waits for the SDK's search", async () => {
@@ -59,7 +61,12 @@ describe("toAiSdk", () => {
 
   test("repairToolCall lets our reader mend text that is not JSON", async () => {
     const { seen, settings } = asking("whoami", "```json\n{'greeting': 'Hi',}\n```");
-    await generateText({ ...settings, prompt: "Go.", tools: toAiSdk(box, { context: { user: "alice" } }), repairToolCall });
+    await generateText({
+      ...settings,
+      prompt: "Go.",
+      tools: toAiSdk(box, { context: { user: "alice" } }),
+      repairToolCall,
+    });
     expect(seen).toMatchObject([{ text: "Hi, alice" }]);
   });
 
@@ -133,11 +140,16 @@ describe("fromAiSdk", () => {
     ["JSON Schema", jsonSchema<{ count: number }>({ ...plain, required: ["count"] })],
     ["JSON Schema with a validator", jsonSchema<{ count: number }>({ ...plain, required: ["count"] }, { validate })],
   ])("a tool with a schema in %s is shown, repaired and checked", async (_kind, inputSchema) => {
-    const double = sdkTool<{ count: number }, number, Record<string, unknown>>({ inputSchema, execute: ({ count }) => count * 2 });
+    const double = sdkTool<{ count: number }, number, Record<string, unknown>>({
+      inputSchema,
+      execute: ({ count }) => count * 2,
+    });
     const imported = toolbox(fromAiSdk({ double }));
     expect(imported.specs()).toMatchObject([{ name: "double", effect: "write", inputSchema: plain }]);
     expect(await imported.execute(call("double", '{"count":"4"}'))).toMatchObject({ artifact: 8 });
-    expect(await imported.execute(call("double", '{"count":"many"}'))).toMatchObject({ error: { code: "invalid_arguments" } });
+    expect(await imported.execute(call("double", '{"count":"many"}'))).toMatchObject({
+      error: { code: "invalid_arguments" },
+    });
   });
 
   test("context, call id, approval, progress and toModelOutput carry over", async () => {
@@ -148,17 +160,27 @@ describe("fromAiSdk", () => {
       async *execute({ to }) {
         for (let number = 1; number <= to; number++) yield number;
       },
-      toModelOutput: ({ toolCallId, input, output }) => ({ type: "text", value: `${toolCallId}: ${output} of ${input.to}` }),
+      toModelOutput: ({ toolCallId, input, output }) => ({
+        type: "text",
+        value: `${toolCallId}: ${output} of ${input.to}`,
+      }),
     });
     const imported = toolbox(fromAiSdk({ count }, { inject: { user: fromContext<string>() } }), { actor: "shared" });
     const events: ToolEvent[] = [];
     const context = { user: "alice" };
-    const result = await imported.execute(call("count", '{"to":2}'), { context, onEvent: (event) => events.push(event) });
+    const result = await imported.execute(call("count", '{"to":2}'), {
+      context,
+      onEvent: (event) => events.push(event),
+    });
     expect([textOf(result), result]).toMatchObject(["call_1: 2 of 2", { artifact: 2 }]);
     expect(events.flatMap((event) => (event.type === "call_progress" ? [event.data] : []))).toEqual([1, 2]);
     expect(await imported.execute(call("count", '{"to":3}'), { context })).toMatchObject({ status: "pending" });
-    expect(await imported.execute(call("count", '{"to":3}'), { context: { user: "root" } })).toMatchObject({ artifact: 3 });
-    await expect(toolbox(fromAiSdk({ count })).execute(call("count", '{"to":1}'))).rejects.toThrow(/refused its context/);
+    expect(await imported.execute(call("count", '{"to":3}'), { context: { user: "root" } })).toMatchObject({
+      artifact: 3,
+    });
+    await expect(toolbox(fromAiSdk({ count })).execute(call("count", '{"to":1}'))).rejects.toThrow(
+      /refused its context/,
+    );
   });
 
   test("options are laid over what comes in, and a timeout aborts the tool's signal", async () => {
@@ -172,11 +194,16 @@ describe("fromAiSdk", () => {
   });
 
   test("media and error outputs become parts and a ToolError", async () => {
-    const file = { type: "file", mediaType: "image/png", data: { type: "data", data: new Uint8Array([0, 255]) } } as const;
+    const file = {
+      type: "file",
+      mediaType: "image/png",
+      data: { type: "data", data: new Uint8Array([0, 255]) },
+    } as const;
     const shot = sdkTool({
       inputSchema: z.object({ works: z.boolean() }),
       execute: ({ works }) => works,
-      toModelOutput: ({ output }) => (output ? { type: "content", value: [file] } : { type: "error-text", value: "No lens." }),
+      toModelOutput: ({ output }) =>
+        output ? { type: "content", value: [file] } : { type: "error-text", value: "No lens." },
     });
     const imported = toolbox(fromAiSdk({ shot }));
     const { content } = await imported.execute(call("shot", '{"works":true}'));

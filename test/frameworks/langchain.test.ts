@@ -34,7 +34,8 @@ describe("toLangChain", () => {
     const model = new LangChainModel({ calls, onResults: (results) => seen.push(...results) });
     const agent = createAgent({ model, tools: toLangChain(box), contextSchema: z.object({ user: z.string() }) });
     const chunks = [];
-    for await (const chunk of await agent.stream(GO, { context: { user: "alice" }, streamMode: "custom" })) chunks.push(chunk);
+    for await (const chunk of await agent.stream(GO, { context: { user: "alice" }, streamMode: "custom" }))
+      chunks.push(chunk);
     expect(chunks).toEqual(["halfway"]);
     const artifact = { id: "9007199254740993", user: "alice" };
     expect(seen).toMatchObject([{ text: artifact.id, raw: { status: "success", tool_call_id: "call_1", artifact } }]);
@@ -55,14 +56,16 @@ describe("toLangChain", () => {
     return answers[0];
   }
 
-  test.each([{ stop_reason: "max_tokens" }, { finishReason: "MAX_TOKENS" }, { status: "incomplete" }, { done_reason: "length" }])(
-    "a reply that ends with %o is cut off",
-    async (response_metadata) => {
-      const tool_calls = [{ id: "call_1", name: "echo", args: { id: "1" } }];
-      const answer = await answerTo(new AIMessage({ content: "", tool_calls, response_metadata }));
-      expect(answer).toMatchObject({ status: "error", content: expect.stringContaining("cut off") });
-    },
-  );
+  test.each([
+    { stop_reason: "max_tokens" },
+    { finishReason: "MAX_TOKENS" },
+    { status: "incomplete" },
+    { done_reason: "length" },
+  ])("a reply that ends with %o is cut off", async (response_metadata) => {
+    const tool_calls = [{ id: "call_1", name: "echo", args: { id: "1" } }];
+    const answer = await answerTo(new AIMessage({ content: "", tool_calls, response_metadata }));
+    expect(answer).toMatchObject({ status: "error", content: expect.stringContaining("cut off") });
+  });
 
   test("streamed text that LangChain closed is still cut off", async () => {
     const tool_call_chunks = [{ id: "call_1", name: "echo", args: '{"id":"12', index: 0 }];
@@ -72,7 +75,9 @@ describe("toLangChain", () => {
   test("arguments that a reviewer edited win over the model's text", async () => {
     const original = { id: "call_1", type: "function" as const, function: { name: "echo", arguments: '{"id":"1"}' } };
     const tool_calls = [{ id: "call_1", name: "echo", args: { id: "2" } }];
-    const answer = await answerTo(new AIMessage({ content: "", tool_calls, additional_kwargs: { tool_calls: [original] } }));
+    const answer = await answerTo(
+      new AIMessage({ content: "", tool_calls, additional_kwargs: { tool_calls: [original] } }),
+    );
     expect(answer?.content).toBe("2");
   });
 });
@@ -97,7 +102,10 @@ describe("approval in a graph", () => {
       description: "Wipe every disk.",
       effect: "idempotent",
       inject: { tools: runtime.tools.required() },
-      execute: async (_input, { tools }) => [await tools.call(wipe, { disk: "a" }), await tools.call(wipe, { disk: "b" })],
+      execute: async (_input, { tools }) => [
+        await tools.call(wipe, { disk: "a" }),
+        await tools.call(wipe, { disk: "b" }),
+      ],
     });
     const box = toolbox([wipe, clear], { actor: ({ user }) => user });
     const tools = toLangChain(box, { context: ({ context }: { context: { user: string } }) => context });
@@ -133,14 +141,17 @@ describe("approval in a graph", () => {
     expect(wiped).toEqual(["a", "b"]);
   });
 
-  test.each(["yes", { approved: "false" }, { type: "edit" }])("the answer %o is no decision, so it asks again", async (answer) => {
-    const { wiped, box, send } = workshop([wiping("a")]);
-    await send();
-    const [{ id } = { id: "" }] = await box.approvals();
-    expect([await send(answer), wiped]).toEqual([[{ disk: "a" }], []]);
-    await send({ approved: true, by: "supervisor-4" });
-    expect([wiped, await box.approval(id)]).toMatchObject([["a"], { decision: { by: "supervisor-4" } }]);
-  });
+  test.each(["yes", { approved: "false" }, { type: "edit" }])(
+    "the answer %o is no decision, so it asks again",
+    async (answer) => {
+      const { wiped, box, send } = workshop([wiping("a")]);
+      await send();
+      const [{ id } = { id: "" }] = await box.approvals();
+      expect([await send(answer), wiped]).toEqual([[{ disk: "a" }], []]);
+      await send({ approved: true, by: "supervisor-4" });
+      expect([wiped, await box.approval(id)]).toMatchObject([["a"], { decision: { by: "supervisor-4" } }]);
+    },
+  );
 
   test("a resume as another actor neither decides nor runs", async () => {
     const { wiped, box, send } = workshop([wiping("a")]);
@@ -153,7 +164,10 @@ describe("approval in a graph", () => {
     const { wiped, tools } = workshop([]);
     const agent = createAgent({ model: new LangChainModel({ calls: [wiping("a")] }), tools });
     const { messages } = await agent.invoke(GO, { context: { user: "alice" } });
-    expect([wiped, messages[2]]).toMatchObject([[], { status: "error", content: expect.stringContaining("needs approval") }]);
+    expect([wiped, messages[2]]).toMatchObject([
+      [],
+      { status: "error", content: expect.stringContaining("needs approval") },
+    ]);
   });
 });
 
@@ -187,7 +201,10 @@ describe("fromLangChain", () => {
   test("context, call id, content and artifact carry over", async () => {
     const image = { type: "image_url", image_url: { url: "data:image/png;base64,AAAA" } };
     const find = langChainTool(
-      (_input, { context, toolCallId }: ToolRuntime<unknown, { user: string }>) => [[image], { ...context, toolCallId }],
+      (_input, { context, toolCallId }: ToolRuntime<unknown, { user: string }>) => [
+        [image],
+        { ...context, toolCallId },
+      ],
       { name: "find", schema: z.object({}), responseFormat: "content_and_artifact" },
     );
     const imported = toolbox(fromLangChain([find], { inject: { user: fromContext<string>() } }));
@@ -201,7 +218,9 @@ describe("fromLangChain", () => {
     const fail = langChainTool(() => failed, { name: "fail", schema: z.object({}) });
     const jump = langChainTool(() => new Command({ goto: "elsewhere" }), { name: "jump", schema: z.object({}) });
     const imported = toolbox(fromLangChain([fail, jump]));
-    expect(await imported.execute(call("fail", "{}"))).toMatchObject({ error: { code: "tool_error", message: "No such order." } });
+    expect(await imported.execute(call("fail", "{}"))).toMatchObject({
+      error: { code: "tool_error", message: "No such order." },
+    });
     await expect(imported.execute(call("jump", "{}"))).rejects.toThrow(/"jump" ran and returned a Command/);
   });
 });

@@ -26,7 +26,11 @@ function shop(text: string, approval = false) {
     ],
   });
   const calls = text ? [{ id: "call_1", name: "close-account", text }] : [];
-  const model = openAiAgentsModel({ calls, onResults: (all) => seen.push(...all), onRequest: (all) => requests.push(all) });
+  const model = openAiAgentsModel({
+    calls,
+    onResults: (all) => seen.push(...all),
+    onRequest: (all) => requests.push(all),
+  });
   const tools = toOpenAIAgents(toolbox([close], { actor: ({ user }) => user }));
   return { closed, seen, requests, agent: new Agent<Context>({ name: "Support", model, tools }) };
 }

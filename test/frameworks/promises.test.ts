@@ -44,7 +44,10 @@ describe.each(Object.entries(STACKS))("%s", (framework, stack) => {
     const box = toolbox([refund, settle], { actor: ({ user }) => user, onEvent: (event) => events.push(event) });
     function send(text: string, more: { name?: string; cutOff?: boolean; signal?: AbortSignal } = {}) {
       const calls = [{ id: "call_1", name: more.name ?? "refund", text }];
-      const listeners = { onResults: (results: Seen[]) => seen.push(...results), onRequest: requests.push.bind(requests) };
+      const listeners = {
+        onResults: (results: Seen[]) => seen.push(...results),
+        onRequest: requests.push.bind(requests),
+      };
       return stack(box, { calls, cutOff: more.cutOff, ...listeners }, alice, more.signal);
     }
     async function pause(name?: string): Promise<Resume> {
@@ -138,12 +141,18 @@ describe.each(Object.entries(STACKS))("%s", (framework, stack) => {
       controller.abort();
       return heard;
     }
-    await shop({ execute }).send(ORDER, { signal: controller.signal }).catch(() => {});
+    await shop({ execute })
+      .send(ORDER, { signal: controller.signal })
+      .catch(() => {});
     await expect(heard).resolves.toBeInstanceOf(Event);
   });
 
   test("the model sees what toModel makes, within the budget, and not the artifact", async () => {
-    const { seen, requests, send } = shop({ execute: () => ({ card: SECRET }), toModel: () => "x".repeat(99), maxOutput: 9 });
+    const { seen, requests, send } = shop({
+      execute: () => ({ card: SECRET }),
+      toModel: () => "x".repeat(99),
+      maxOutput: 9,
+    });
     await send(ORDER);
     expect(seen).toMatchObject([{ text: expect.stringMatching(/^x{9}\n\[Truncated/) }]);
     expect(JSON.stringify(requests)).not.toContain(SECRET);
@@ -181,7 +190,9 @@ describe.each(Object.entries(STACKS))("%s", (framework, stack) => {
 
   test("a denied call does not run", async () => {
     const { runs, seen, pause } = shop({ approval: true });
-    await (await pause())(false, alice);
+    await (
+      await pause()
+    )(false, alice);
     expect(runs).toEqual([]);
     expectError(seen, /denied|not approved/);
   });
@@ -197,7 +208,9 @@ describe.each(Object.entries(STACKS))("%s", (framework, stack) => {
 
   test("approving a call does not approve its sibling", async () => {
     const { runs, events, pause } = shop({ approval: true });
-    await (await pause("settle"))(true, alice);
+    await (
+      await pause("settle")
+    )(true, alice);
     expect(events).toContainEqual(expect.objectContaining({ type: "call_start", name: "refund" }));
     expect(runs).toEqual([]);
   });

@@ -10,7 +10,13 @@ import { repairToolCall, toAiSdk } from "toolhaft/ai-sdk";
 import { toLangChain } from "toolhaft/langchain";
 import { mcpTools } from "toolhaft/mcp";
 import { toOpenAIAgents } from "toolhaft/openai-agents";
-import { aiSdkModel, LangChainModel, openAiAgentsModel, type Script, type ScriptedCall } from "../support/framework-models.js";
+import {
+  aiSdkModel,
+  LangChainModel,
+  openAiAgentsModel,
+  type Script,
+  type ScriptedCall,
+} from "../support/framework-models.js";
 import { APPROVE, overMcp } from "../support/mcp.js";
 
 export type Context = { user: string };
@@ -25,7 +31,14 @@ function aiSdk(streams: boolean): Stack {
   return async (box, script, firstContext, abortSignal) => {
     async function send(messages: ModelMessage[], context: Context): Promise<ModelMessage[]> {
       const tools = toAiSdk(box, { context });
-      const settings = { model: aiSdkModel(script), tools, messages, repairToolCall, abortSignal, stopWhen: stepCountIs(3) };
+      const settings = {
+        model: aiSdkModel(script),
+        tools,
+        messages,
+        repairToolCall,
+        abortSignal,
+        stopWhen: stepCountIs(3),
+      };
       const { responseMessages } = streams ? streamText(settings) : await generateText(settings);
       return [...messages, ...(await responseMessages)];
     }
@@ -85,7 +98,7 @@ const openAiAgents: Stack = async (box, script, firstContext, signal) => {
   };
 };
 
-/** MCP has no loop of its own, so this is the official client, over HTTP, on the revision whose questions can be answered later. */
+/** MCP has no loop of its own. This is the official client, on the revision whose questions can be answered later. */
 const mcp: Stack = async (box, { calls, cutOff, onResults, onRequest }, firstContext, signal) => {
   const connect = (context: Context) => overMcp(box, "2026-07-28", { context, answer: () => APPROVE, onError() {} });
   const [{ id, name, text }] = calls as [ScriptedCall];
@@ -101,7 +114,9 @@ const mcp: Stack = async (box, { calls, cutOff, onResults, onRequest }, firstCon
     const raw = await sender.callTool(request, { signal, allowInputRequired: true });
     if (typeof raw["requestState"] === "string") return raw["requestState"];
     onRequest?.(raw);
-    onResults?.([{ text: raw.content.map((part) => ("text" in part ? part.text : "")).join(), isError: raw.isError, raw }]);
+    onResults?.([
+      { text: raw.content.map((part) => ("text" in part ? part.text : "")).join(), isError: raw.isError, raw },
+    ]);
     return undefined;
   }
   const requestState = await send(client);

@@ -9,7 +9,10 @@ const execute = promisify(execFile);
 
 test.each(["ai-sdk", "langchain", "openai-agents"])("the %s example refunds once for two approvals", async (name) => {
   const words = ["node_modules/jiti/lib/jiti-cli.mjs", `examples/${name}/main.ts`];
-  const { stdout } = await execute(process.execPath, words, { cwd: ROOT, env: { ...process.env, FORCE_COLOR: undefined } });
+  const { stdout } = await execute(process.execPath, words, {
+    cwd: ROOT,
+    env: { ...process.env, FORCE_COLOR: undefined },
+  });
   expect(stdout).toMatch(/^Approve\? {"order":"17","amount":"?80"?}\n\[ '80 to alice for order 17' ]\n$/);
 });
 
@@ -25,7 +28,8 @@ test.each([
   });
   const modules = join(folder, "node_modules");
   mkdirSync(modules);
-  for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), join(modules, "toolhaft", name), { recursive: true });
+  for (const name of ["dist", "package.json"])
+    cpSync(join(ROOT, name), join(modules, "toolhaft", name), { recursive: true });
   for (const name of readdirSync(join(ROOT, "node_modules"))) {
     if (!peer.startsWith(name)) symlinkSync(join(ROOT, "node_modules", name), join(modules, name));
   }

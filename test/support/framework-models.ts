@@ -41,7 +41,10 @@ export function aiSdkModel({ calls, cutOff, onResults, onRequest }: Script): AiS
     const last = prompt.at(-1);
     if (last?.role !== "tool") {
       const parts = calls.map(({ id, name, text }) => ({ toolCallId: id, toolName: name, input: text }));
-      return reply(cutOff ? "length" : "tool-calls", parts.map((part) => ({ type: "tool-call", ...part })));
+      return reply(
+        cutOff ? "length" : "tool-calls",
+        parts.map((part) => ({ type: "tool-call", ...part })),
+      );
     }
     const outputs = last.content.flatMap((part) => (part.type === "tool-result" ? [part.output] : []));
     onResults?.(
@@ -122,8 +125,12 @@ export function openAiAgentsModel({ calls, cutOff, onResults, onRequest }: Scrip
       const status = cutOff ? "incomplete" : "completed";
       return calls.map(({ id, name, text }) => ({ type: "function_call", callId: id, name, arguments: text, status }));
     }
-    onResults?.(results.map(({ output: raw }) => ({ text: (raw as { text?: string }).text ?? JSON.stringify(raw), raw })));
-    return [{ type: "message", role: "assistant", status: "completed", content: [{ type: "output_text", text: "Done." }] }];
+    onResults?.(
+      results.map(({ output: raw }) => ({ text: (raw as { text?: string }).text ?? JSON.stringify(raw), raw })),
+    );
+    return [
+      { type: "message", role: "assistant", status: "completed", content: [{ type: "output_text", text: "Done." }] },
+    ];
   }
   return {
     async getResponse({ input, tools }) {

@@ -15,8 +15,7 @@ import { type Inventory, requireInventory } from "../../toolbox/inventory.js";
 
 /** The host's values, or a function that makes them from what the framework tells a tool of its request. */
 export type ContextSource<Context, Request> =
-  | Holding<Context>
-  | ((request: Request) => Holding<Context> | Promise<Holding<Context>>);
+  Holding<Context> | ((request: Request) => Holding<Context> | Promise<Holding<Context>>);
 
 export type BridgeOptions = Omit<CallOptions, "key" | "signal">;
 

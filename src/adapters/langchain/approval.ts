@@ -48,7 +48,9 @@ async function ask({ callId }: Call, { name, input }: StoredApproval): Promise<D
   const { interrupt } = await importPeer("@langchain/langgraph", "An approval", () => import("@langchain/langgraph"));
   const description = `The call to "${name}" needs approval. Resume with { type: "approve" } or { type: "reject" }.`;
   for (;;) {
-    const decision = decisionOf(interrupt({ type: "tool_approval", tool_call_id: callId, name, args: input, description }));
+    const decision = decisionOf(
+      interrupt({ type: "tool_approval", tool_call_id: callId, name, args: input, description }),
+    );
     if (decision) return decision;
   }
 }

@@ -40,7 +40,9 @@ function describe(tool: StructuredToolInterface): ForeignTool {
       const message: unknown = await tool.invoke({ type: "tool_call", id: callId, name, args }, config);
       if (!ToolMessage.isInstance(message)) {
         const fix = "Keep it in its graph, or have it return a value.";
-        throw new SetupError(`The LangChain tool "${name}" ran and returned a Command, which only a graph can apply. ${fix}`);
+        throw new SetupError(
+          `The LangChain tool "${name}" ran and returned a Command, which only a graph can apply. ${fix}`,
+        );
       }
       const content = partsOf(message.content);
       if (message.status === "error") throw new ToolError(textOf({ content }));

@@ -16,14 +16,17 @@ export function idsOf({ configurable, metadata, toolCall }: Config, reply: Reply
   // Two calls of one reply can be alike in everything. Each has a task of its own, or else its place in the reply.
   const hasOwnTask = path?.[0] === "__pregel_push";
   const place = hasOwnTask ? path[1] : reply?.message.tool_calls?.findIndex(({ args }) => args === toolCall?.args);
-  return ["langgraph", canonicalJson([configurable?.["thread_id"], origin, place, toolCall?.id, toolCall?.name, toolCall?.args])];
+  return [
+    "langgraph",
+    canonicalJson([configurable?.["thread_id"], origin, place, toolCall?.id, toolCall?.name, toolCall?.args]),
+  ];
 }
 
 const latestCalls = new WeakMap<object, Promise<unknown>>();
 
 /**
  * LangGraph matches answers to a task's interrupts by their order alone, and `ToolNode` runs a reply's calls at once
- * in one task. So that no call takes another's answer, each may interrupt only after `turn`: when those before it ended.
+ * in one task. So that no call takes another's answer, each interrupts only once those before it have ended.
  */
 export function inTurn<T>({ configurable }: Config, run: (turn: Promise<unknown>) => Promise<T>): Promise<T> {
   const task = (configurable?.["__pregel_scratchpad"] ?? {}) as object;

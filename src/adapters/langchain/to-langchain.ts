@@ -69,7 +69,13 @@ async function answer(
   const content = blocksOf(result.content);
   if (!id) return content;
   const { ToolMessage } = sdk("toLangChain()");
-  return new ToolMessage({ name, tool_call_id: id, status: result.status === "ok" ? "success" : "error", content, artifact });
+  return new ToolMessage({
+    name,
+    tool_call_id: id,
+    status: result.status === "ok" ? "success" : "error",
+    content,
+    artifact,
+  });
 }
 
 async function run(

@@ -27,11 +27,17 @@ export function markApproval(run: RunContext, agent: Agent, call: Call): void {
   const { RunToolApprovalItem } = sdk("toOpenAIAgents()");
   const id = secretId();
   const callId = `${id}-${actorDigest(call, id)}`;
-  run.approveTool(new RunToolApprovalItem({ type: "function_call", name: markName(call), callId, arguments: "{}" }, agent));
+  run.approveTool(
+    new RunToolApprovalItem({ type: "function_call", name: markName(call), callId, arguments: "{}" }, agent),
+  );
 }
 
 /** What names the approval of this call, if it has one. */
-export function approvalIdsOf(run: RunContext, call: Call, item: protocol.FunctionCallItem | undefined): string[] | undefined {
+export function approvalIdsOf(
+  run: RunContext,
+  call: Call,
+  item: protocol.FunctionCallItem | undefined,
+): string[] | undefined {
   if (!item || call.refusal || !run.isToolApproved({ toolName: item.name, callId: item.callId })) return undefined;
   const [id, digest] = markOf(run, call)?.split("-") ?? [];
   if (id === undefined) {

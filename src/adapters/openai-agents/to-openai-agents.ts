@@ -1,4 +1,11 @@
-import type { Agent, FunctionTool, RunContext, ToolOutputFileContent, ToolOutputImage, ToolOutputText } from "@openai/agents";
+import type {
+  Agent,
+  FunctionTool,
+  RunContext,
+  ToolOutputFileContent,
+  ToolOutputImage,
+  ToolOutputText,
+} from "@openai/agents";
 import { restoreResult, storeResult } from "../../journal/stored-result.js";
 import type { Entry } from "../../pipeline/catalog.js";
 import { isEnabled } from "../../pipeline/find-tool.js";
@@ -6,7 +13,13 @@ import type { ContentPart } from "../../protocol/call.js";
 import { textOf, type ToolResult } from "../../protocol/result.js";
 import type { Toolbox } from "../../toolbox/types.js";
 import { prepareUnpausable, wouldAsk } from "../framework/approval.js";
-import { Bridge, type BridgeOptions, type ContextSource, parsedArguments, runInFramework } from "../framework/bridge.js";
+import {
+  Bridge,
+  type BridgeOptions,
+  type ContextSource,
+  parsedArguments,
+  runInFramework,
+} from "../framework/bridge.js";
 import { approvalIdsOf, markApproval } from "./approval.js";
 import { sdk } from "./sdk.js";
 
@@ -77,7 +90,13 @@ function functionTool(bridge: Bridge<RunContext>, entry: Entry): FunctionTool {
 function neverAsks(): FunctionTool["needsApproval"] {
   const parameters = { type: "object", properties: {} };
   const { tool } = sdk("toOpenAIAgents()");
-  const { needsApproval } = tool({ name: "none", description: "", parameters, strict: false, execute: () => "" } as never);
+  const { needsApproval } = tool({
+    name: "none",
+    description: "",
+    parameters,
+    strict: false,
+    execute: () => "",
+  } as never);
   return needsApproval as FunctionTool["needsApproval"];
 }
 
