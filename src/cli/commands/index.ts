@@ -3,6 +3,7 @@ import { approvalsCommand } from "./approvals.js";
 import { callCommand } from "./call.js";
 import { chatCommand } from "./chat.js";
 import { checkCommand } from "./check.js";
+import { devCommand } from "./dev.js";
 import { generateCommand } from "./generate.js";
 import { listCommand } from "./list.js";
 import { runCommand } from "./run.js";
@@ -18,6 +19,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   approvalsCommand,
   serveCommand,
   chatCommand,
+  devCommand,
   generateCommand,
   workerCommand,
 ];

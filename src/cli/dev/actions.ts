@@ -1,0 +1,33 @@
+import { Refusal } from "./problems.js";
+import type { Runner } from "./runner.js";
+import type { Workspace } from "./workspace.js";
+
+type Body = Record<string, unknown>;
+
+/** By path. Each takes the JSON of a POST, and its value is the answer. */
+export type Actions = ReadonlyMap<string, (body: Body) => unknown>;
+
+export function actionsOf(workspace: Workspace, runner: Runner): Actions {
+  return new Map<string, (body: Body) => unknown>([
+    ["/api/tool", (body) => workspace.views.detail(textIn(body, "name"))],
+    ["/api/reload", () => workspace.reload()],
+    ["/api/call", (body) => ({ traceId: runner.call(textIn(body, "name"), textIn(body, "arguments")) })],
+    ["/api/cancel", (body) => runner.cancel(textIn(body, "traceId"))],
+    ["/api/say", (body) => ({ traceId: runner.say(textIn(body, "text")) })],
+    ["/api/new-chat", () => runner.newConversation()],
+    [
+      "/api/decide",
+      async (body) => {
+        if (typeof body.approved !== "boolean") throw new Refusal(400, '"approved" must be true or false.');
+        const reason = body.reason === undefined ? undefined : textIn(body, "reason").trim() || undefined;
+        return { traceId: await runner.decide(textIn(body, "id"), body.approved, reason) };
+      },
+    ],
+  ]);
+}
+
+function textIn(body: Body, field: string): string {
+  const value = body[field];
+  if (typeof value !== "string") throw new Refusal(400, `"${field}" must be a string.`);
+  return value;
+}

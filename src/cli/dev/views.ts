@@ -1,0 +1,101 @@
+import type { ContentPart, Effect } from "../../protocol/call.js";
+import type { ObjectSchema } from "../../protocol/json.js";
+import type { Usage } from "../../protocol/model.js";
+import type { Repair } from "../../protocol/repair.js";
+import type { Issue } from "../../protocol/result.js";
+
+// All that the server tells the page. Each view is built field by field, so that nothing rides along.
+
+export type FindingView = { rule: string; severity: "error" | "warning"; path: string; message: string; fix: string };
+
+export type ToolSummary = { name: string; description: string; errors: number; warnings: number };
+
+export type Catalog = {
+  file: string;
+  /** Counts the loads that worked. */
+  version: number;
+  tools: ToolSummary[];
+  /** Findings about no one tool. */
+  findings: FindingView[];
+  /** Why the latest load failed. The tools are then those of the one before. */
+  error?: string;
+  model?: string;
+};
+
+export type Definition = { json: string; notes: { path: string; message: string }[] };
+
+export type ToolDetail = {
+  name: string;
+  description: string;
+  inputSchema: ObjectSchema;
+  examples: readonly unknown[];
+  effect: Effect;
+  traits: string[];
+  injected: { name: string; source: "context" | "runtime"; isMissing: boolean }[];
+  providers: { provider: string; plain: Definition; strict: Definition }[];
+  findings: FindingView[];
+};
+
+export type ResultView = {
+  content: ContentPart[];
+  /** As JSON text. */
+  artifact?: string;
+  repairs: Repair[];
+  issues: Issue[];
+  hasHiddenCause: boolean;
+};
+
+/** A row of a trace. Times are milliseconds since the epoch. */
+export type Span = {
+  id: string;
+  traceId: string;
+  parentId?: string;
+  kind: "run" | "step" | "model" | "call" | "approval";
+  name: string;
+  start: number;
+  /** Absent while it runs. */
+  duration?: number;
+  status: string;
+  /** The arguments as they were sent. */
+  sent?: string;
+  /** What a model wrote, a run's answer, or the reason for a decision. */
+  text?: string;
+  usage?: Usage;
+  progress?: string[];
+  result?: ResultView;
+};
+
+/** All that followed from one press of a button. */
+export type Trace = {
+  id: string;
+  /** The tool's name, or the user's message. */
+  title: string;
+  /** Present for a turn of the chat. */
+  conversation?: number;
+  start: number;
+  status: string;
+  /** Why it could not start or go on. */
+  problem?: string;
+  /** How many spans were past the limit. */
+  omitted: number;
+};
+
+export type ApprovalView = {
+  id: string;
+  name: string;
+  /** As JSON text, never cut. */
+  input: string;
+  /** Absent for one that another program left in the store. */
+  traceId?: string;
+};
+
+/** What changed. The first on a connection holds everything. */
+export type Update = {
+  catalog?: Catalog;
+  approvals?: ApprovalView[];
+  conversation?: number;
+  traces?: Trace[];
+  spans?: Span[];
+  /** The ids of traces that are no longer kept. */
+  dropped?: string[];
+};
