@@ -1,6 +1,5 @@
 // Import this before any peer.
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 
 Object.assign(process.env, {
   OPENAI_AGENTS_DISABLE_TRACING: "1",
@@ -18,7 +17,3 @@ function stop(message: string): never {
 if (Number.parseInt(process.versions.node) < 22) stop("The AI SDK and Mastra need Node 22 or later.");
 if (!existsSync(new URL("peers/node_modules", import.meta.url)))
   stop("Install the peers first: npm ci --prefix bench/peers");
-
-// jiti's import hook breaks CommonJS packages that these depend on, unless `require` has loaded them first.
-const require = createRequire(import.meta.url);
-for (const name of ["ai", "./peers/mastra.js"]) require(name);

@@ -22,10 +22,8 @@ const box = toolbox([
   }),
 ]);
 
-/** Under `--import jiti/register`, Node 20 fails to import BullMQ, so each role runs under jiti's own command. */
 function start(...role: string[]): ChildProcess {
-  const jiti = fileURLToPath(new URL("../node_modules/.bin/jiti", import.meta.url));
-  return fork(jiti, [fileURLToPath(import.meta.url), ...role], { execArgv: [] }).on("exit", (status) => {
+  return fork(fileURLToPath(import.meta.url), role).on("exit", (status) => {
     if (status !== 0) process.exit(1);
   });
 }
@@ -116,5 +114,4 @@ async function compare(): Promise<void> {
 
 const [role, url = "", queue = "", concurrency] = process.argv.slice(2);
 if (role === "serve") await serve(url, queue, Number(concurrency));
-else if (role === "compare") await compare();
-else start("compare");
+else await compare();

@@ -1,5 +1,5 @@
 // Holds the argument reader against JSON.parse.
-// After a build: node --import jiti/register scripts/fuzz-reader.ts [seconds] [seed]
+// After a build: node --import toolhaft/register scripts/fuzz-reader.ts [seconds] [seed]
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { partialArguments, tool, toolbox } from "toolhaft";

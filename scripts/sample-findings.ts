@@ -1,5 +1,5 @@
 // Draws findings of `toolhaft check` on real MCP servers' tools, for someone to read and label.
-// After a build: node --import jiti/register scripts/sample-findings.ts [--size 100] [--seed 1] [--rule NAME]
+// After a build: node --import toolhaft/register scripts/sample-findings.ts [--size 100] [--seed 1] [--rule NAME]
 // --bfcl takes the Berkeley tools instead, each alone, for rules that the servers seldom meet.
 import { createHash } from "node:crypto";
 import { parseArgs } from "node:util";

@@ -8,17 +8,15 @@ import { z } from "zod";
 import { aiSdkModel, LangChainModel, openAiAgentsModel } from "../../test/support/framework-models.js";
 import { Agent as MastraAgent, createTool, RequestContext } from "../peers/mastra.js";
 import { toolhaftModel } from "../safety/toolhaft.js";
-import { CONTEXT as context, type Entrant, input, refund, REFUND, TEXT } from "./entrant.js";
+import { CONTEXT as context, type Entrant, input, refund as run, REFUND, TEXT as text } from "./entrant.js";
 
-// jiti looks an import up again at each use, so what is timed uses only local names.
-const [text, run, user] = [TEXT, refund, context.user];
+const { user } = context;
 const options = { context };
 const { name, description } = REFUND;
 const contextSchema = z.object({ user: z.string() });
 
 export function floor(): Entrant {
-  const schema = input;
-  const call = async (): Promise<string> => JSON.stringify(await run(schema.parse(JSON.parse(text)), user));
+  const call = async (): Promise<string> => JSON.stringify(await run(input.parse(JSON.parse(text)), user));
   return { name: "Floor", route: "parse, validate, await, stringify", call };
 }
 
@@ -31,11 +29,10 @@ export function toolhaft(): Entrant {
     execute: (order, { user }) => run(order, user),
   });
   const box = toolbox([own], { actor: ({ user }) => user });
-  const textOfResult = textOf;
   return {
     name: "Toolhaft",
     route: "`box.execute`",
-    call: async () => textOfResult(await box.execute({ id: "call_1", name, arguments: text }, options)),
+    call: async () => textOf(await box.execute({ id: "call_1", name, arguments: text }, options)),
     agent(script) {
       const support = agent({ model: toolhaftModel(script), tools: box });
       return () => support.run("Go.", options);

@@ -1,5 +1,5 @@
 // Writes a database of the present format for each store. Run it on Node 24 once a new format is final:
-// node --import jiti/register test/integration/stores/keep-format.ts NUMBER
+// node --import toolhaft/register test/integration/stores/keep-format.ts NUMBER
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
