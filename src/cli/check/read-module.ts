@@ -1,8 +1,8 @@
 import { SetupError } from "../../protocol/errors.js";
 import { UsageError } from "../exit.js";
 import { loadTools } from "../load-tools.js";
-import { findingOf } from "./finding.js";
-import { setupFault } from "./setup-fault.js";
+import { type Finding, findingOf } from "./finding.js";
+import { definitionFault, setupFault } from "./setup-fault.js";
 import type { Subject } from "./subject.js";
 
 /** A definition that stops the module is a finding. Any other failure to load is thrown. */
@@ -11,6 +11,8 @@ export async function readModule(file: string): Promise<Subject> {
     return { inventory: (await loadTools(file)).inside, findings: [] };
   } catch (thrown) {
     const cause = thrown instanceof UsageError ? thrown.cause : thrown;
+    const problems = cause instanceof SetupError ? compilerFindings(cause.message) : undefined;
+    if (problems) return { inventory: undefined, findings: problems };
     const refused = cause instanceof SetupError ? setupFault(cause.message) : undefined;
     if (!refused) throw thrown;
     // The loader ends its message with the user's file and line.
@@ -18,4 +20,17 @@ export async function readModule(file: string): Promise<Subject> {
     const message = `${refused.fault.message} The module stops loading${place ? ` at ${place}` : ""}.`;
     return { inventory: undefined, findings: [findingOf(refused.tool, { ...refused.fault, message })] };
   }
+}
+
+/** The compiler gives a line for each problem of a file's `@tool` functions. */
+function compilerFindings(error: string): Finding[] | undefined {
+  const findings: Finding[] = [];
+  for (const line of error.split("\n")) {
+    const [, place, text] = /^([^"]+?\.[cm]?[jt]sx?:\d+): (.*)$/.exec(line) ?? [];
+    if (text === undefined) return undefined;
+    const fault = definitionFault(text);
+    const tool = /(?:^Function|\bof) "([^"]+)"/.exec(text)?.[1] ?? "";
+    findings.push(findingOf(tool, { ...fault, message: `${place}: ${fault.message}` }));
+  }
+  return findings;
 }

@@ -94,6 +94,7 @@ function headersOf(lines: readonly string[]): Headers {
 
 /** "fetch failed" keeps its reason in its cause. */
 function reasonOf(thrown: unknown): string {
+  if (/^spawn .* ENOENT$/.test(messageOf(thrown))) return "there is no such command. Give each of its words apart.";
   const reasons: string[] = [];
   for (let next = thrown; next !== undefined && reasons.length < 4; next = (next as Error | null)?.cause) {
     reasons.push(messageOf(next));

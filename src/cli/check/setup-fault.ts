@@ -22,8 +22,9 @@ function schemaFault(text: string): Fault | undefined {
   };
 }
 
-function definitionFault(text: string): Fault {
+/** Splits one of our own errors into what is wrong and what to do. */
+export function definitionFault(text: string): Fault {
   const [, message = text, fix = "Correct the definition."] = /^(.*?\.) ([A-Z].*)$/s.exec(text) ?? [];
-  if (message.includes("needs a description")) return { rule: "missing-description", message, fix };
+  if (/(needs a|has no) description/.test(message)) return { rule: "missing-description", message, fix };
   return { rule: /has an? (\w+ )?`(input|output)`/.test(message) ? "broken-schema" : "invalid-tool", message, fix };
 }

@@ -11,9 +11,12 @@ const FILLER = new Set(
     .map((word) => stemmer(word)),
 );
 
+/** Finding the words of a script without spaces takes quadratic time, so only this many characters are read. */
+export const MOST_READ = 2000;
+
 /** The words of a text that say something, in order, with one stem for each group of synonyms. */
 export function meaningOf(text: string): string[] {
-  return termsOf(text, false)
+  return termsOf(text.slice(0, MOST_READ), false)
     .words.filter((stem) => !FILLER.has(stem))
     .map((stem) => (SYNONYMS.get(stem) ?? []).reduce((first, other) => (other < first ? other : first), stem));
 }

@@ -1,6 +1,6 @@
 import type { Entry } from "../../../pipeline/catalog.js";
 import { plainValidator } from "../../../schema/plain-validator.js";
-import { allNodes, type SchemaNode } from "../../../schema/subschemas.js";
+import type { SchemaNode } from "../../../schema/subschemas.js";
 import { messageOf, shorten } from "../../text.js";
 import type { Fault } from "../finding.js";
 import type { Outline } from "../outline.js";
@@ -27,12 +27,12 @@ export async function exampleFaults({ spec, tool, settings }: Entry): Promise<Fa
 }
 
 /** The same for the `examples` and `default` inside a schema. */
-export function* sampleFaults({ root, paths }: Outline): Generator<Fault> {
-  for (const [node, path] of paths) {
+export function* sampleFaults(outline: Outline): Generator<Fault> {
+  for (const [node, path] of outline.paths) {
     const examples: unknown[] = Array.isArray(node.examples) ? node.examples : [];
     // A default of null or "" is a common way to say that there is none.
     const hasDefault = (node.default ?? "") !== "";
-    const validate = (hasDefault || examples.length > 0) && validatorOf(node, root);
+    const validate = (hasDefault || examples.length > 0) && validatorOf(node, outline);
     if (!validate) continue;
     for (const [index, example] of examples.entries()) {
       if (!validate(example).issues) continue;
@@ -46,12 +46,22 @@ export function* sampleFaults({ root, paths }: Outline): Generator<Fault> {
   }
 }
 
-function validatorOf(node: SchemaNode, root: SchemaNode): ReturnType<typeof plainValidator> | undefined {
-  const { $defs, definitions, $schema } = root;
-  const refers = (schema: SchemaNode, pattern: RegExp): boolean =>
-    [...allNodes(schema).keys()].some(({ $ref }) => typeof $ref === "string" && pattern.test($ref));
-  const alone = node !== root && refers(node, /^/) ? { $defs, definitions, ...node } : node;
-  // Away from its document, only a reference to a definition still leads to the same place.
-  if (node !== root && refers(alone, /^(?!#\/(\$defs|definitions)\/)/)) return undefined;
-  return plainValidator({ $schema, ...alone });
+function validatorOf(node: SchemaNode, outline: Outline): ReturnType<typeof plainValidator> {
+  // A copy that holds only the definitions it leads to, so that the work does not grow with the whole document.
+  const names = new Map<SchemaNode, string>();
+  const copy = (schema: SchemaNode): SchemaNode =>
+    JSON.parse(
+      JSON.stringify(schema, function (this: SchemaNode, key: string, member: unknown): unknown {
+        if (!outline.paths.has(this)) return member;
+        if (/^(\$defs|definitions|\$id)$/.test(key)) return undefined;
+        if (key !== "$ref") return member;
+        const target = outline.targetOf(this);
+        if (target && !names.has(target)) names.set(target, `target${names.size}`);
+        return target && `#/$defs/${names.get(target)}`;
+      }),
+    ) as SchemaNode;
+  const alone = copy(node);
+  const $defs: SchemaNode = {};
+  for (const [target, name] of names) $defs[name] = copy(target);
+  return plainValidator({ $schema: outline.root.$schema, ...alone, $defs });
 }

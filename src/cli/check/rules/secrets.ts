@@ -18,19 +18,19 @@ const NOT_SECRET_NAME = /\b(page|next|cursor|continuation|idempotency|public|pri
 const PERSON = "user|customer|account|tenant|member|employee|patient";
 const CALLER_NAME = new RegExp(
   `^((current|calling|acting|authenticated|logged in|signed in|requesting|my) (${PERSON})( id| name| email| role)?|` +
-    "(caller|requester)( user)? (id|role|email)|tenant id)$",
+    "(caller|requester)( user)? (id|role|email))$",
 );
 const PERSON_NAME = new RegExp(
   `^((${PERSON}|caller|actor|org|organi[sz]ation) ?(id|name|email|role)?|uid|email|role|is admin)$`,
 );
 const CALLER_TEXT = new RegExp(
   `\\b((current|calling|acting|authenticated|logged in|signed in|requesting) (${PERSON})|the caller|caller s|` +
-    `(${PERSON}|person) (who is )?(making|sending|asking|calling|logged in|signed in)|your (own )?(${PERSON}) ?(id|name))\\b`,
+    `(${PERSON}|person) (who is )?(making|asking|calling|logged in|signed in)|your (own )?(${PERSON}) ?(id|name))\\b`,
 );
 // "Defaults to the current user" names someone else when it is given.
 const FALLBACK_TEXT = /\b(defaults?|omit(ted)?|if not|unless|other than|otherwise)\b/;
-const ANY_PERSON_TEXT = /\b(an?|any|another|given|specifi(c|ed)|particular) (\w+ )?(user|customer)\b/;
-const PERSON_ID = /^(user|customer) id$/;
+const ANY_PERSON_TEXT = /\b(an?|any|another|given|specifi(c|ed)|particular) (\w+ )?(user|customer|tenant)\b/;
+const PERSON_ID = /^(user|customer|tenant) id$/;
 
 export function* secretFaults(entry: Entry, outline: Outline): Generator<Fault> {
   for (const parameter of outline.parameters) {

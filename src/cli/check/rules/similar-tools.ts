@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../../../protocol/spec.js";
 import { type Finding, findingOf } from "../finding.js";
-import { meaningOf, quote, spaced } from "../words.js";
+import { meaningOf, MOST_READ, quote, spaced } from "../words.js";
 
 const ALIKE = 0.6;
 const MOST_COMPARED = 20;
@@ -11,14 +11,17 @@ const DIRECTIONS = /\b(to|from|into|by|my|your|and|or)\b/gi;
 export function* similarTools(specs: readonly ToolSpec[]): Generator<Finding> {
   const byDescription = new Map<string, ToolSpec>();
   const byName = new Map<string, { spec: ToolSpec; words: Set<string> }[]>();
-  const wordsOf = (text: string): string => `${meaningOf(text).join(" ")}|${text.match(DIRECTIONS)?.join() ?? ""}`;
+  const keyOf = (text: string, words = meaningOf(text)): string => [words, text.match(DIRECTIONS)].join("|");
   const fix = "Merge the two, or say in each description when to use it and not the other.";
   for (const spec of specs) {
-    const words = new Set(meaningOf(spec.description));
+    const meaning = meaningOf(spec.description);
+    const words = new Set(meaning);
     if (words.size === 0) continue;
-    const description =
-      wordsOf(spec.description).toLowerCase() + (spec.description.match(/[+#<>=%$€£]/g)?.join() ?? "");
-    const name = wordsOf(spaced(spec.name).replace(/ ?(v ?\d+|(?<=[a-z]) ?2)$/, ""));
+    const signs = spec.description.match(/[+#<>=%$€£]/g)?.join();
+    const description = [keyOf(spec.description, meaning).toLowerCase(), signs, spec.description.slice(MOST_READ)].join(
+      "|",
+    );
+    const name = keyOf(spaced(spec.name).replace(/ ?(v ?\d+|(?<=[a-z]) ?2)$/, ""));
     const namesakes = byName.get(name) ?? [];
     const same = byDescription.get(description);
     const twin = same && (same.description === spec.description || !differInNumber(same, spec)) ? same : undefined;
