@@ -4,7 +4,8 @@ import { type Ended, folderWith, toolhaft } from "../support/command.js";
 
 function moduleOf(fields: object): string {
   const definition = { name: "lookup", description: "Get the status of one order.", ...fields };
-  return `import { tool } from "toolhaft";\nexport const one = tool({ ...${JSON.stringify(definition)}, execute() {} });`;
+  return `import { tool } from "toolhaft";
+    export const one = tool({ ...${JSON.stringify(definition)}, execute() {} });`;
 }
 
 function check(source: string, ...words: string[]): Promise<Ended> {

@@ -1,9 +1,12 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/client";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { readListing } from "../../dist/cli/check/read-listing.js";
 import type { Report } from "../../dist/cli/check/report.js";
 import { reviewTools } from "../../dist/cli/check/review.js";
@@ -17,11 +20,12 @@ const RAW_SERVER = `
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 const tools = JSON.parse(readFileSync(process.env.LISTING, "utf8"));
+const serverInfo = { name: "raw", version: "1" };
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line);
   const at = Number(params?.cursor ?? 0);
   const result = {
-    initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "raw", version: "1" } },
+    initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo },
     "tools/list": { tools: [tools[at]], nextCursor: at + 1 < tools.length ? String(at + 1) : undefined },
   }[method];
   const answer = result ? { result } : { error: { code: -32601, message: "No such method" } };
@@ -55,6 +59,36 @@ describe("toolhaft check on a server", () => {
     await once(server, "exit");
     const gone = await toolhaft(["check", url]);
     expect([gone.status, gone.stderr]).toEqual([2, expect.stringContaining("ECONNREFUSED")]);
+  });
+
+  it("speaks the older transport to a URL that ends in /sse", async () => {
+    const results: Record<string, object> = {
+      initialize: {
+        protocolVersion: "2024-11-05",
+        capabilities: { tools: {} },
+        serverInfo: { name: "old", version: "1" },
+      },
+      "tools/list": { tools: [{ name: "blank", inputSchema: { type: "object" } }] },
+    };
+    let stream: ServerResponse | undefined;
+    const server = createServer((request, response) => {
+      if (request.method === "GET") {
+        stream = response.writeHead(200, { "content-type": "text/event-stream" });
+        stream.write("event: endpoint\ndata: /messages\n\n");
+        return;
+      }
+      void json(request).then((body) => {
+        const { id, method } = body as { id?: unknown; method: string };
+        const result = results[method];
+        const answer = result ? { result } : { error: { code: -32601, message: "No such method" } };
+        if (id !== undefined) stream?.write(`data: ${JSON.stringify({ jsonrpc: "2.0", id, ...answer })}\n\n`);
+        response.writeHead(202).end();
+      });
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => server.close().closeAllConnections());
+    await once(server, "listening");
+    const ended = await toolhaft(["check", `http://127.0.0.1:${(server.address() as AddressInfo).port}/sse`, "--json"]);
+    expect([ended.status, linesOf(ended)]).toEqual([1, ["blank missing-description"]]);
   });
 
   it("makes findings of the tools that cannot be imported, and reviews the rest", async () => {

@@ -6,9 +6,13 @@ import type { Provider } from "../wires.js";
 
 const PROVIDERS: readonly Provider[] = ["openai", "openai-responses", "anthropic", "gemini"];
 
+const RULE_LINES = RULES.map(
+  (rule) => `  ${rule.padEnd(24)}${SEVERITIES[rule]}${OPTIONAL_RULES.includes(rule) ? ", with --on" : ""}`,
+);
+
 const HELP = `
 Rules:
-${RULES.map((rule) => `  ${rule.padEnd(24)}${SEVERITIES[rule]}${OPTIONAL_RULES.includes(rule) ? ", with --on" : ""}`).join("\n")}
+${RULE_LINES.join("\n")}
 
 Examples:
   toolhaft check tools.ts --strict --off large-tool:create_report

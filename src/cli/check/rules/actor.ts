@@ -14,6 +14,6 @@ export function actorFaults({ tool }: Entry): Fault[] {
     .map((need) => ({
       rule: "missing-actor",
       message: `${need} will throw: tools here inject host values, and the toolbox has no actor to tell callers apart.`,
-      fix: 'Give toolbox() an option such as { actor: ({ user }) => user.id }, or { actor: "shared" } if all callers are one.',
+      fix: 'Give toolbox() { actor: ({ user }) => user.id }, or { actor: "shared" } if all callers are one.',
     }));
 }

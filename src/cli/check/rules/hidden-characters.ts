@@ -33,10 +33,11 @@ export function* hiddenCharacterFaults(what: string, value: unknown, hasPaths = 
     const hidden = typeof held === "string" ? hiddenIn(held) : [];
     // A schema may have good reason to name a control character.
     if (hidden.length === 0 || (hasPaths && path.endsWith("/pattern"))) continue;
+    const amount = count(hidden.length, "character");
     yield {
       rule: "hidden-characters",
       path,
-      message: `${what} holds ${count(hidden.length, "character")} that a model reads and a person cannot see: ${explain(hidden)}.`,
+      message: `${what} holds ${amount} that a model reads and a person cannot see: ${explain(hidden)}.`,
       fix: "Remove them. If the text is not yours, do not trust the tool.",
     };
   }
