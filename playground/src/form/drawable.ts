@@ -1,7 +1,7 @@
 import { createSchemaUtils, type RJSFSchema, type ValidatorType } from "@rjsf/utils";
 import { Check } from "typebox/schema";
 import { isRecord, type ObjectSchema } from "../../../src/protocol/json.js";
-import { allNodes } from "../../../src/schema/subschemas.js";
+import { allNodes, type SchemaNode } from "../../../src/schema/subschemas.js";
 
 /** The server judges the arguments. The form asks only which branch of a union to draw, and that needs no `eval`. */
 export const VALIDATOR: ValidatorType = {
@@ -19,13 +19,14 @@ export const VALIDATOR: ValidatorType = {
 /** A copy of the schema in the form library's terms. */
 export function drawable(schema: ObjectSchema): RJSFSchema {
   const root = structuredClone(schema);
-  for (const node of allNodes(root).keys()) {
+  const nodes = [...allNodes(root).keys()];
+  for (const node of nodes) settleNulls(node);
+  for (const node of nodes) {
+    tupleAsList(node);
     const branches = [node.anyOf, node.oneOf].flat().filter(isRecord);
     for (const branch of branches) branch.title ??= titleOf(branch);
-    if (node.prefixItems) {
-      Object.assign(node, { items: node.prefixItems, additionalItems: node.items, prefixItems: undefined });
-    }
-    // The library offers to add a key only where that is spelled out.
+    // The library draws nothing for {}, and offers to add a key only where that is spelled out.
+    if (Object.keys(node).length === 0) node.title = "any";
     if (node !== root && node.type === "object" && !node.properties && branches.length === 0) {
       node.additionalProperties ??= true;
     }
@@ -33,8 +34,33 @@ export function drawable(schema: ObjectSchema): RJSFSchema {
   return root as RJSFSchema;
 }
 
+/** A field that can be left out needs no choice between its type and null, and one that cannot starts as null. */
+function settleNulls({ properties, required }: SchemaNode): void {
+  for (const [name, field] of Object.entries(isRecord(properties) ? properties : {})) {
+    if (!isRecord(field) || !Array.isArray(field.anyOf)) continue;
+    if ([required].flat().includes(name)) {
+      if (field.anyOf.filter(isRecord).some(({ type }) => type === "null")) field.default ??= null;
+      continue;
+    }
+    const [only, another] = field.anyOf.filter(isRecord).filter(({ type }) => type !== "null");
+    if (!only || another) continue;
+    delete field.anyOf;
+    Object.assign(field, { ...only, ...field });
+  }
+}
+
+/** The library's own tuple has no fields until it has a value. */
+function tupleAsList(node: SchemaNode): void {
+  if (!Array.isArray(node.prefixItems ?? node.items)) return;
+  const members = [node.prefixItems, node.items].flat().filter(isRecord);
+  const kinds = [...new Map(members.map((member) => [JSON.stringify(member), member])).values()];
+  delete node.prefixItems;
+  node.items =
+    kinds.length > 1 ? { anyOf: kinds.map((kind) => ({ title: titleOf(kind), ...kind })) } : (kinds[0] ?? {});
+}
+
 /** In place of "Option 2". */
-function titleOf(branch: Record<string, unknown>): string | undefined {
+function titleOf(branch: SchemaNode): string | undefined {
   const members = isRecord(branch.properties) ? Object.values(branch.properties) : [];
   const tagged = [branch, ...members].filter(isRecord).find((each) => "const" in each);
   if (tagged) return typeof tagged.const === "string" ? tagged.const : JSON.stringify(tagged.const);

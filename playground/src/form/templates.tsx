@@ -4,6 +4,7 @@ import {
   type ArrayFieldItemTemplateProps,
   type ArrayFieldTemplateProps,
   canExpand,
+  type CyclicSchemaExpandProps,
   descriptionId,
   type FieldTemplateProps,
   type MultiSchemaFieldTemplateProps,
@@ -22,7 +23,7 @@ function Field(props: FieldTemplateProps): ReactNode {
   const facts = [
     [schema.type ?? []].flat().join(" or "),
     required && typeof key === "string" && "required",
-    schema.default !== undefined && `default ${JSON.stringify(schema.default)}`,
+    schema.default != null && `default ${JSON.stringify(schema.default)}`,
   ];
   return (
     <div className="field" role="group" aria-label={`Field ${path.join(".")}`}>
@@ -87,6 +88,10 @@ function Union({ selector, optionSchemaField }: MultiSchemaFieldTemplateProps): 
   );
 }
 
+function Deeper({ name, fieldPathId, onExpand }: CyclicSchemaExpandProps): ReactNode {
+  return <Button text={`Fill in ${name}`} onClick={() => onExpand(fieldPathId.$id)} />;
+}
+
 function Button({ text, onClick }: { text: string; onClick: () => void }): ReactNode {
   return (
     <button type="button" className="small" onClick={onClick}>
@@ -101,4 +106,5 @@ export const TEMPLATES: FormProps["templates"] = {
   ArrayFieldTemplate: Items,
   ArrayFieldItemTemplate: Item,
   MultiSchemaFieldTemplate: Union,
+  CyclicSchemaExpandTemplate: Deeper,
 };

@@ -27,6 +27,7 @@ export function useChromium(): (url: URL) => Promise<Page> {
   afterAll(() => browser.close());
   return async (url) => {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    page.setDefaultTimeout(20_000);
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
