@@ -2,11 +2,12 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { EXIT, UsageError } from "../exit.js";
-import { note, print } from "../output.js";
+import { jsonOption } from "../options.js";
+import { note, print, printJson } from "../output.js";
 import { readText } from "../read-file.js";
 import { messageOf, printableLine } from "../text.js";
 
-type GenerateOptions = { out?: string; check?: boolean };
+type GenerateOptions = { out?: string; check?: boolean; json?: boolean };
 
 const SOURCE_ENDING = /\.[cm]?[jt]sx?$/;
 
@@ -17,10 +18,11 @@ export function generateCommand(program: Command): void {
     .argument("<FILE>", "a TypeScript file of @tool functions")
     .option("--out <FILE>", "where to write the module (default: NAME.generated.ts beside FILE)")
     .option("--check", "write nothing, and fail if the module is out of date")
+    .addOption(jsonOption("{ file, status }"))
     .action(generate);
 }
 
-async function generate(file: string, { out = defaultOut(file), check }: GenerateOptions): Promise<void> {
+async function generate(file: string, { out = defaultOut(file), check, json }: GenerateOptions): Promise<void> {
   const source = await readText(file);
   if (!SOURCE_ENDING.test(file)) throw new UsageError(`${file} is not a TypeScript or JavaScript file.`);
   if (!/\.([cm]?ts|m?js)$/.test(out))
@@ -30,8 +32,12 @@ async function generate(file: string, { out = defaultOut(file), check }: Generat
   // Git may check a file out with other line endings.
   const existing = existsSync(out) ? (await readText(out)).replaceAll("\r\n", "\n") : undefined;
 
-  if (existing === module) return print(`${printableLine(out)} is up to date.`);
+  const tell = (status: string, line: string): void =>
+    json ? printJson({ file: out, status }) : print(printableLine(line));
+
+  if (existing === module) return tell("current", `${out} is up to date.`);
   if (check) {
+    if (json) printJson({ file: out, status: existing === undefined ? "missing" : "stale" });
     const state = existing === undefined ? "is missing" : "is out of date";
     note(printableLine(`${out} ${state}. Run: toolhaft generate ${file} --out ${out}`));
     process.exitCode = EXIT.failed;
@@ -48,7 +54,7 @@ async function generate(file: string, { out = defaultOut(file), check }: Generat
   } catch (cause) {
     throw new UsageError(`Cannot write ${out}: ${messageOf(cause)}.`, { cause });
   }
-  print(`Wrote ${printableLine(out)}.`);
+  tell("written", `Wrote ${out}.`);
 }
 
 function defaultOut(file: string): string {
