@@ -1,14 +1,19 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { createUnplugin, type UnpluginInstance } from "unplugin";
+import { createUnplugin } from "unplugin";
 import { markFunctions } from "./compile.js";
 import { isUserSource } from "./user-source.js";
+
+// Written out, because unplugin's own type imports every bundler's, which fails to check where one is not installed.
+type Plugins = Record<"vite" | "rollup" | "rolldown" | "farm", () => { name: string }> &
+  Record<"esbuild" | "bun" | "rsbuild", () => { name: string; setup(build: unknown): void | Promise<void> }> &
+  Record<"webpack" | "rspack", () => { apply(compiler: unknown): void }>;
 
 /**
  * Makes `tool(fn)` work for `@tool` functions in a bundle: add `toolhaft.vite()`, `toolhaft.esbuild()` and so
  * on to its plugins.
  */
-const toolhaft: UnpluginInstance<undefined, false> = createUnplugin(() => ({
+const toolhaft: Plugins = createUnplugin<undefined, false>(() => ({
   name: "toolhaft",
   // Types and comments must still be there.
   enforce: "pre",
