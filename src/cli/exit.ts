@@ -20,10 +20,11 @@ export function fail(thrown: unknown): void {
   process.exitCode = thrown instanceof UsageError || thrown instanceof SetupError ? EXIT.usage : EXIT.failed;
 }
 
-/** The library's advice is for a program. Here the context comes from a file. */
+/** The library's advice is for a program. Here the context comes from a file, and the command reads the types. */
 function inOurTerms(message: string): string {
   return message
     .replace(/Pass it as \{ context: .*$/, "Put it in a file, and pass that as --context FILE.")
+    .replace(/, then start with "node --import toolhaft\/register".*that it writes\./, ".")
     .replace("Check that { context } holds", "Check that the file of --context holds");
 }
 

@@ -1,5 +1,6 @@
 import type { Values } from "../context/injection.js";
 import { compiledOf } from "../pipeline/compiled-tool.js";
+import { isRecord } from "../protocol/json.js";
 import { markOf } from "../tool/derived-function.js";
 import { type Inventory, inventoryOf, requireInventory } from "../toolbox/inventory.js";
 import { toolbox } from "../toolbox/toolbox.js";
@@ -41,7 +42,7 @@ async function toolboxOf(file: string): Promise<Toolbox<object>> {
   if (another) throw new UsageError(`${file} exports several toolboxes. Make the one to use its default export.`);
   if (named) return named as Toolbox<object>;
 
-  const members = [...new Set(Object.values(exports).flat())].filter(compiledOf) as Member[];
+  const members = [...new Set(Object.values(exports).flatMap(unpacked))].filter(compiledOf) as Member[];
   if (/(?:\/\*\*|^\s*\*).*@tool\b/m.test(await readText(file)) || Object.values(exports).some(holdsMark)) {
     members.push(...(await (await import("./load-functions.js")).loadFunctions(file, exports)));
   }
@@ -51,11 +52,22 @@ async function toolboxOf(file: string): Promise<Toolbox<object>> {
   );
 }
 
+/** Tools may be exported in a list or a plain record. */
+function unpacked(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  const isPlain = isRecord(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  return isPlain && !compiledOf(value) ? membersOf(value) : [value];
+}
+
 /** Whether an export, which may come from another file, is a `@tool` function or has one as a method. */
 function holdsMark(value: unknown): boolean {
   if (Object(value) !== value || ArrayBuffer.isView(value)) return false;
-  const members = Object.values(Object.getOwnPropertyDescriptors(value)).map((member): unknown => member.value);
-  return [value, ...members].some(markOf) || holdsMark(Object.getPrototypeOf(value));
+  return [value, ...membersOf(value)].some(markOf) || holdsMark(Object.getPrototypeOf(value));
+}
+
+/** No getter is run: one may open a connection. */
+function membersOf(value: unknown): unknown[] {
+  return Object.values(Object.getOwnPropertyDescriptors(value)).map((member): unknown => member.value);
 }
 
 async function withStore(box: Toolbox<object>, storeFile: string, file: string): Promise<Toolbox<object>> {

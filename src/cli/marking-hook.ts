@@ -7,7 +7,7 @@ import { isUserSource, mayNeedMarks } from "../compiler/user-source.js";
 export const load: LoadHook = async (url, context, next) => {
   const loaded = await next(url, context);
   const file = url.startsWith("file:") ? fileURLToPath(url) : "";
-  const source = isUserSource(file) ? readFileSync(file, "utf8") : "";
+  const source = loaded.format !== "commonjs" && isUserSource(file) ? readFileSync(file, "utf8") : "";
   if (!mayNeedMarks(source)) return loaded;
   const marked = (await import("../compiler/compile.js")).markFunctions(file, source);
   return marked ? { ...loaded, source: marked.value.toString() } : loaded;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { createRequire, register } from "node:module";
 import { dirname, resolve } from "node:path";
 import { createJiti, type Jiti, type JitiOptions } from "jiti";
+import { markCommonJs } from "../compiler/mark-commonjs.js";
 import { isUserSource, mayNeedMarks } from "../compiler/user-source.js";
 import { SetupError } from "../protocol/errors.js";
 
@@ -11,7 +12,7 @@ export class FunctionFaults extends SetupError {}
 /** The user's files that a schema was read from. Those imported only for their types are never loaded. */
 export const typeFiles = new Set<string>();
 
-const JAVASCRIPT_IMPORT = /(?<=["'])\.\.?\/[^"'\n]+\.m?js(?=["'])/g;
+const JAVASCRIPT_IMPORT = /(?<=["'])\.\.?\/[^"'\n]+\.[cm]?js(?=["'])/g;
 
 let isNodeHooked = false;
 
@@ -45,6 +46,8 @@ function marked(file: string, source: string): string {
 
 /** jiti leaves plain JavaScript to Node. A hook starts a thread, so only a project that has such files gets one. */
 function hookNode(): void {
-  if (!isNodeHooked) register("./marking-hook.js", import.meta.url);
+  if (isNodeHooked) return;
   isNodeHooked = true;
+  markCommonJs();
+  register("./marking-hook.js", import.meta.url);
 }

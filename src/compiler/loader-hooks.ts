@@ -5,6 +5,10 @@ import { markFunctions, toJavaScript } from "./compile.js";
 import { isUserSource } from "./user-source.js";
 
 const TYPESCRIPT = /\.([cm]?ts|tsx)$/;
+// On Node 20, the `require` of a file that a hook has supplied cannot load an ES module, such as this package.
+const REQUIRE_OURS =
+  "require = new Proxy(require, { apply: (hooked, _, [id]) => " +
+  '(id.split("/")[0] === "toolhaft" ? module.require(id) : hooked(id)) });';
 
 /** What Node cannot find may be how TypeScript names a file: "./a.js" for a.ts, no ending, or a path alias. */
 export const resolve: ResolveHook = async (specifier, context, nextResolve) => {
@@ -26,11 +30,13 @@ export const load: LoadHook = async (url, context, nextLoad) => {
   const file = url.startsWith("file:") ? fileURLToPath(url) : "";
   if (!isUserSource(file)) return nextLoad(url, context);
   const source = readFileSync(file, "utf8");
-  const marked = markFunctions(file, source)?.value.toString();
+  const marked = (): string | undefined => markFunctions(file, source)?.value.toString();
   if (TYPESCRIPT.test(file)) {
-    const format = file.endsWith(".cts") ? "commonjs" : "module";
-    return { format, source: toJavaScript(file, marked ?? source), shortCircuit: true };
+    const code = toJavaScript(file, marked() ?? source);
+    return file.endsWith(".cts")
+      ? { format: "commonjs", source: code.replace(/(?<=^"use strict";)/m, REQUIRE_OURS), shortCircuit: true }
+      : { format: "module", source: code, shortCircuit: true };
   }
   const loaded = await nextLoad(url, context);
-  return marked === undefined ? loaded : { ...loaded, source: marked };
+  return loaded.format === "module" ? { ...loaded, source: marked() ?? loaded.source } : loaded;
 };

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { project } from "../compiler/project.js";
+import { node, PASSED, project, TSC } from "../compiler/project.js";
 import { toolhaft } from "../support/command.js";
 
 const DOUBLE = "/** Double. @tool */ export function double(amount: number) { return amount * 2; }";
@@ -9,11 +9,21 @@ const DOUBLE_JS =
   "/**\n * Double.\n * @tool\n * @param {number} amount\n */\nexport const double = (amount) => amount * 2;";
 const IMPORTS = 'import { tool, toolbox } from "toolhaft";';
 const BOX = `${IMPORTS} import { double } from "./double.js"; export default toolbox([tool(double)]);`;
+const COMMON_DOUBLE = `${DOUBLE_JS.replace("export ", "")}\nmodule.exports = { double };`;
+const COMMON_BOX = `const { tool, toolbox } = require("toolhaft"); const { double } = require("./double.cjs");
+  module.exports = toolbox([tool(double)]);`;
 const OTHER = `${IMPORTS} export const other = tool({ name: "other", description: "Other.", execute() {} });`;
 
 test.for<[string, Record<string, string>]>([
   ["tool(fn) in TypeScript", { "tools.ts": BOX, "double.ts": DOUBLE }],
   ["tool(fn) in JavaScript", { "tools.js": BOX, "double.js": DOUBLE_JS }],
+  ["tool(fn) in CommonJS", { "tools.cjs": COMMON_BOX, "double.cjs": COMMON_DOUBLE }],
+  ["a function that CommonJS exports", { "tools.cjs": COMMON_DOUBLE }],
+  ["a function in an exported record", { "tools.ts": `${DOUBLE.replace("export ", "")} export default { double };` }],
+  [
+    "a tool in an exported record",
+    { "tools.ts": `${IMPORTS} ${DOUBLE.replace("export ", "")} export const tools = { twice: tool(double) };` },
+  ],
   ["a re-exported function", { "tools.ts": 'export * from "./double.js";', "double.ts": DOUBLE }],
   [
     "a function re-exported from JavaScript beside a tool",
@@ -72,4 +82,35 @@ test("a bad date is refused with its format and a sample, not its pattern", asyn
   const { stdout } = await toolhaft(["call", "tools.ts", "book", '{"at":"tomorrow"}'], { cwd });
   expect(stdout).toContain('a string in the format "date-time", such as 2026-03-04T10:00:00Z');
   expect(stdout).not.toContain("[0-9]");
+});
+
+test.for(["app.cjs", "app.cts"])("the loader lets %s require the package, on both versions of Node", async (app) => {
+  const cwd = project({
+    "double.cjs": COMMON_DOUBLE,
+    "app.cjs": `const { tool } = require("toolhaft"); const { double } = require("./double.cjs");
+      /** Do. @tool */ function own() {} console.log(tool(double).name, tool(own).name);`,
+    "app.cts": `import { tool } from "toolhaft"; ${DOUBLE}
+      /** Do. @tool */ function own() {} console.log(tool(double).name, tool(own).name);`,
+  });
+  expect(process.env.NODE20).toBeDefined();
+  for (const binary of [process.execPath, process.env.NODE20]) {
+    expect(await node(cwd, ["--import", "toolhaft/register", app], binary)).toMatchObject({ stdout: "double own\n" });
+  }
+});
+
+test("generate --json says what became of the module", async () => {
+  const cwd = project({ "double.ts": DOUBLE });
+  const generate = async (...words: string[]): Promise<unknown> => {
+    const { status, stdout } = await toolhaft(["generate", "double.ts", "--json", ...words], { cwd });
+    return [status, JSON.parse(stdout)];
+  };
+  const file = "double.generated.ts";
+  expect(await generate("--check")).toEqual([1, { file, status: "missing" }]);
+  expect(await generate()).toEqual([0, { file, status: "written" }]);
+  expect(await generate("--check")).toEqual([0, { file, status: "current" }]);
+});
+
+test("the plugin's types check where no bundler is installed", async () => {
+  const cwd = project({ "config.ts": 'import toolhaft from "toolhaft/unplugin"; toolhaft.vite().name.trim();' });
+  expect(await node(cwd, [TSC, "--noEmit", "--strict", "--module", "nodenext", "config.ts"])).toEqual(PASSED);
 });

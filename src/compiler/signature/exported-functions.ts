@@ -29,9 +29,12 @@ export function exportedFunctions({ program, source }: Opened, problems: Problem
     const node = isBuiltIn(program, handle) || handle?.path.includes("/node_modules/") ? undefined : handle?.resolve();
     return node && sitesIn(node.getSourceFile()).get(node);
   };
+  // In `export default { add }` the member is another name for a function, which only its type leads to.
+  const otherNames: { symbol: TypeSymbol; reach: Omit<Reach, "site"> }[] = [];
   const reachMembers = (members: readonly TypeSymbol[], reach: Omit<Reach, "site">): Reach[] =>
     members.flatMap((member) => {
       const site = siteOf(member);
+      if (!site && !reach.needsInstance) otherNames.push({ symbol: member, reach: { ...reach, member: member.name } });
       return site ? [{ ...reach, site, member: member.name }] : [];
     });
 
@@ -39,11 +42,13 @@ export function exportedFunctions({ program, source }: Opened, problems: Problem
   const seen = new Set<TypeSymbol>();
   const reaches: Reach[] = [];
   const classes: Reach[] = [];
-  for (const exported of module ? checker.getExportsOfModule(module) : []) {
+  // The checker does not list `module.exports = ...`, which an importer sees as the default export.
+  const whole = [...(module?.getExports().values() ?? [])].filter(({ name }) => name === "export=");
+  for (const exported of module && whole.length === 0 ? checker.getExportsOfModule(module) : whole) {
     const symbol = exported.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
     if (seen.has(symbol) || !(symbol.flags & SymbolFlags.Value)) continue;
     seen.add(symbol);
-    const exportName = exported.name;
+    const exportName = whole.includes(exported) ? "default" : exported.name;
     const site = siteOf(symbol);
     if (site) reaches.push({ site, exportName });
     else reaches.push(...reachMembers(checker.getTypeOfSymbol(symbol).getProperties(), { exportName }));
@@ -58,9 +63,18 @@ export function exportedFunctions({ program, source }: Opened, problems: Problem
     if (!reached.has(reach.site)) reaches.push(reach);
     reached.add(reach.site);
   }
+  const implementationOf = (symbol: TypeSymbol): Node | undefined => {
+    const handle = checker.getTypeOfSymbol(symbol).getSymbol()?.valueDeclaration;
+    return isBuiltIn(program, handle) ? undefined : handle?.resolve();
+  };
   const usedInPlace = namesPassedToTool(source);
   for (const site of sitesIn(source).values()) {
     if (reached.has(site) || usedInPlace.has(site.name)) continue;
+    const other = otherNames.find(({ symbol }) => implementationOf(symbol) === site.implementation);
+    if (other) {
+      reaches.push({ ...other.reach, site });
+      continue;
+    }
     problems.push(
       problemAt(
         site.declaration,
