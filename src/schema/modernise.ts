@@ -6,7 +6,9 @@ import type { SchemaNode } from "./subschemas.js";
 export function modernised(given: JsonSchema): SchemaNode {
   const root = JSON.parse(JSON.stringify(given)) as SchemaNode;
   for (const node of allNodes(root).keys()) {
-    for (const keyword of Object.keys(node)) if (node[keyword] === null && keyword !== "const") delete node[keyword];
+    for (const keyword of Object.keys(node)) {
+      if (node[keyword] === null && keyword !== "const" && keyword !== "default") delete node[keyword];
+    }
     if (typeof node.required === "boolean") delete node.required;
     for (const [flag, bound] of [
       ["exclusiveMinimum", "minimum"],

@@ -265,3 +265,22 @@ test.each([
   expect(() => wireOf(format, specs)).toThrow(/tool search/);
   expect(wireOf(format, specs, { maxTools: 1000 }).tools).toHaveLength(limit + 1);
 });
+
+test.each([
+  ["gemini", {}],
+  ["chat", { dialect: "plain" }],
+] as const)("%s %o declares every required name", (format, options) => {
+  const spec = specOf(object({ free: { type: "object", required: ["id"] } }, ["free", "other"]));
+  const { properties } = wireOf(format, [spec], options).tools[0]?.schema ?? {};
+  expect(properties).toEqual({
+    free: { type: "object", required: ["id"], properties: { id: {} }, additionalProperties: true },
+    other: {},
+  });
+});
+
+test.each(DIALECTS)("%s is sent no empty list of values or schemas", (_rules, format, options) => {
+  const spec = specOf(object({ a: { ...text, enum: [] }, b: { anyOf: [] }, c: { ...text, allOf: [] } }, ["c"]));
+  const { schema = {} } = wireOf(format, [spec], options).tools[0] ?? {};
+  expect(JSON.stringify(schema)).not.toContain("[]");
+  expect(ajv.validate(schema, { c: "x" })).toBe(true);
+});

@@ -11,7 +11,8 @@ const DEEPEST = 200;
 
 /** Copies a schema of any draft into normal form. It accepts the same values. */
 export function normalize(given: JsonSchema): Node {
-  const source = asValidated(given);
+  const source = modernised(given);
+  for (const node of allNodes(source).keys()) if (typeof node.$dynamicRef === "string") node.$ref ??= node.$dynamicRef;
   const paths = allNodes(source);
   const targets = referenceTargets(source);
   const names = new Map<unknown, string>();
@@ -67,21 +68,10 @@ export function normalize(given: JsonSchema): Node {
   return { ...root, $defs };
 }
 
-/** The schema as the validator reads it. That reading drops a `default` of null, so each is boxed on the way. */
-function asValidated(given: JsonSchema): SchemaNode {
-  const copy = JSON.parse(JSON.stringify(given)) as SchemaNode;
-  for (const node of allNodes(copy).keys()) {
-    if ("default" in node) node.default = { boxed: node.default };
-    if (typeof node.$dynamicRef === "string") node.$ref ??= node.$dynamicRef;
-  }
-  return modernised(copy);
-}
-
 /** Providers check schemas against draft 2020-12, and refuse older or careless spellings that a validator forgives. */
 function inLatestDraft(schema: SchemaNode): Node {
   const { additionalItems, dependencies, ...rest } = schema;
   const node = without(rest, ...BOOKKEEPING, "$defs", "definitions", "nullable");
-  if (isRecord(node.default)) node.default = node.default.boxed;
   if (Array.isArray(node.type)) node.type = new Set(node.type).size === 1 ? node.type[0] : [...new Set(node.type)];
 
   if (Array.isArray(rest.items)) {
@@ -104,5 +94,9 @@ function inLatestDraft(schema: SchemaNode): Node {
   for (const map of SCHEMA_MAPS) if (Array.isArray(node[map]) && node[map].length === 0) node[map] = {};
   for (const list of ["required", "enum", "examples"]) if (!Array.isArray(node[list])) delete node[list];
   for (const text of ["description", "title"]) if (typeof node[text] !== "string") delete node[text];
-  return node;
+  // A list that nothing fits, or that says nothing, may not be empty.
+  const empty = ["enum", "anyOf", "oneOf", "allOf"].filter(
+    (list) => (node[list] as unknown[] | undefined)?.length === 0,
+  );
+  return { ...without(node, ...empty), ...(empty.some((list) => list !== "allOf") && { not: {} }) };
 }

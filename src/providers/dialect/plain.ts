@@ -18,5 +18,6 @@ export function makePlain(draft: Draft): void {
   draft.apply(steps.constToEnum);
   draft.apply(steps.tuplesToLists);
   steps.restate(KEYWORDS, draft);
+  draft.apply(steps.declareRequired);
   draft.apply(keepMapsOpen);
 }

@@ -1,7 +1,7 @@
 import { isRecord } from "../../protocol/json.js";
 import type { Draft, Step } from "./draft.js";
 import { flatten, merge, possible } from "./merge.js";
-import { anyOf, isNever, type Node, PATH, TOLD, typesOf, without } from "./node.js";
+import { anyOf, isNever, type Node, PATH, propertyOf, TOLD, typesOf, without } from "./node.js";
 import { allowConditionalKeys, extrasOf } from "./root.js";
 
 const SHAPE = ["type", "properties", "additionalProperties", "items", "prefixItems", "enum", "const", "$ref"];
@@ -30,6 +30,20 @@ export const giveArraysItems: Step = (node, draft) => {
   if (node.items || !typesOf(node).includes("array")) return node;
   draft.note(node, `An empty "items" was added.`);
   return { ...node, items: { [PATH]: node[PATH] } };
+};
+
+/** Gemini refuses a required name that is not declared, and a grammar would leave the model no way to write it. */
+export const declareRequired: Step = (node, draft) => {
+  const undeclared = node.required?.filter((name) => !propertyOf(node, name)) ?? [];
+  if (undeclared.length === 0) return node;
+  draft.note(node, `What "required" names was added to "properties".`);
+  const rest = isRecord(node.additionalProperties) ? node.additionalProperties : { [PATH]: node[PATH] };
+  return {
+    ...node,
+    properties: { ...node.properties, ...Object.fromEntries(undeclared.map((name) => [name, rest])) },
+    // A free-form object must not come to look as if these were all of its keys.
+    ...(Object.keys(node.properties ?? {}).length === 0 && { additionalProperties: node.additionalProperties ?? true }),
+  };
 };
 
 export const inlineReferences: Step = (node, draft) => {

@@ -35,6 +35,7 @@ export const loose: Dialect = dialect({
     draft.apply(steps.simplifyCombinators);
     draft.apply(steps.constToEnum);
     steps.restate(KEYWORDS, draft);
+    draft.apply(steps.declareRequired);
     draft.apply(steps.giveArraysItems);
     const $defs = mapValues(draft.root.$defs ?? {}, (definition, name) =>
       draft.isRecursive(DEFINITIONS + name) ? loosenRecursion(definition, draft) : definition,
