@@ -15,11 +15,10 @@ import { refusalAt } from "./refusal.js";
 import type { Refusal } from "./refusal.js";
 import type { Snapshot } from "./snapshot.js";
 import { admitting } from "./unions.js";
+import { WRAPPER_KEYS } from "./wrapper-keys.js";
 
 /** What the quick reader parsed, with no key repeated and no number rounded, and the validator's answer for it. */
 export type Tried = { json: unknown; result: StandardResult<unknown> };
-
-const WRAPPER_KEYS = ["arguments", "args", "input", "parameters", "params"];
 
 /** Reads what is not plainly valid: takes off what surrounds the arguments, then has them judged and repaired. */
 export function readCarefully(
@@ -87,8 +86,8 @@ function decoded(text: string, repairs: readonly Repair[], settings: ReadSetting
 
 /** What stands under a sole key such as `arguments`, if the schema has no use for that key. */
 function wrappedIn(input: Input, value: Record<string, unknown>): unknown {
-  const [key, other] = Object.keys(value);
-  if (key === undefined || other !== undefined || !WRAPPER_KEYS.includes(key)) return undefined;
+  const key = WRAPPER_KEYS.find((each) => Object.hasOwn(value, each));
+  if (key === undefined || Object.keys(value).length > 1) return undefined;
   const meaningful = admitting(shapeOf(input), "object").some((branch) =>
     /declared|mapped/.test(branch.slot(key).standing),
   );

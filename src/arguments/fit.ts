@@ -108,7 +108,8 @@ export class Fitting {
     const large = Math.abs(value) > Number.MAX_SAFE_INTEGER;
     const numeric = admitting(shape, "integer").length + admitting(shape, "number").length > 0;
     // An object's 3.1 may have been written as 3.10.
-    const knowsText = this.#settings.fromText || this.#quoteDepth > 0 || Number.isSafeInteger(value);
+    const knowsText =
+      !numeral?.respelt && (this.#settings.fromText || this.#quoteDepth > 0 || Number.isSafeInteger(value));
     const text = numeral?.text ?? String(value);
     if (this.#settings.repair && knowsText && (numeral?.isBigInteger || !numeric) && fitScalar(shape, text) === CLEAN) {
       return repaired(text, numeral?.isBigInteger ? "big_integer" : "number_as_string");

@@ -2,7 +2,7 @@ import { setOwn } from "../protocol/json.js";
 import { Unreadable } from "./cursor.js";
 import type { Cursor } from "./cursor.js";
 import { readString } from "./lenient-string.js";
-import { numberOf, sameValue } from "./numeral.js";
+import { numberOf, reconciled, sameValue } from "./numeral.js";
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const UNFINISHED_NUMBER = /-?(?:\d+(?:\.|(?:\.\d+)?[eE][+-]?))?$/y;
@@ -41,13 +41,15 @@ function readObject(cursor: Cursor): Record<string, unknown> {
     if (cursor.peek() !== ":") throw cursor.unexpected('":"');
     cursor.at++;
     cursor.keys.push(key);
-    const value = readMember(cursor);
-    if (Object.hasOwn(object, key) && !sameValue(object[key], value)) {
+    let value = readMember(cursor);
+    const repeated = Object.hasOwn(object, key);
+    if (repeated && !sameValue(object[key], value)) {
       // A number at the very end may be the start of the same one.
       throw cursor.peek() === ""
         ? cursor.truncated()
         : cursor.ambiguous("this key is repeated with another value; send it once");
     }
+    if (repeated) value = reconciled(object[key], value);
     if (key === "__proto__") setOwn(object, key, value);
     else object[key] = value;
     cursor.keys.pop();

@@ -1,12 +1,15 @@
-import { isRecord } from "../protocol/json.js";
+import { isRecord, setOwn } from "../protocol/json.js";
 
 /** A number whose source text says more than its value, as `3.10` and `9007199254740993` do. */
 export class Numeral {
   readonly text: string;
   readonly value: number;
+  /** Its key was repeated with the same number in another spelling, so it has no one text. */
+  readonly respelt: boolean;
 
-  constructor(text: string) {
+  constructor(text: string, respelt: boolean = false) {
     this.text = text;
+    this.respelt = respelt;
     this.value = Number(text);
   }
 
@@ -37,6 +40,18 @@ export function isContainer(value: unknown): value is Record<string | number, un
 
 export function keysIn(container: object): Iterable<string | number> {
   return Array.isArray(container) ? container.keys() : Object.keys(container);
+}
+
+/** One value for two that are the same, marking each number that they spell differently, such as 3.1 and 3.10. */
+export function reconciled(first: unknown, second: unknown): unknown {
+  if (isContainer(first) && isContainer(second)) {
+    for (const key of Object.keys(second)) setOwn(second, key, reconciled(first[key], second[key]));
+    return second;
+  }
+  const [one, other] = [first, second].map((value) => (value instanceof Numeral ? value : undefined));
+  return one?.text !== other?.text || one?.respelt || other?.respelt
+    ? new Numeral(other?.text ?? String(second), true)
+    : first;
 }
 
 /** Equality of JSON values that tells apart two ids which would round to the same number. */

@@ -57,10 +57,32 @@ export class Shapes implements ShapeSource {
         ? []
         : [Object.keys(node).every((keyword) => STRUCTURE.test(keyword)) ? [] : [node]],
       ...[this.#targets.get(node), ...list("allOf")].map((member) => this.#expand(member)),
+      [node.unevaluatedProperties === false ? this.#closure(node) : []],
       ...unions.map((members) => members.flatMap((member) => this.#expand(member))),
     ]);
     this.#expansions.set(node, expansion);
     return expansion;
+  }
+
+  /** Says what `unevaluatedProperties: false` is sure to forbid: any key that no schema of the same object names. */
+  #closure(node: SchemaNode): Parts {
+    const beside = new Set([node]);
+    for (const each of beside) {
+      const rest = each.additionalProperties || each.unevaluatedProperties || each.$dynamicRef || each.$recursiveRef;
+      if (rest || (each.$ref && !this.#targets.has(each))) return [];
+      const { allOf, anyOf, oneOf, dependentSchemas, dependencies } = each;
+      const lists = [allOf, anyOf, oneOf, dependentSchemas, dependencies].flatMap((list) => Object.values(list ?? []));
+      for (const next of [this.#targets.get(each), each.if, each.then, each.else, ...lists])
+        if (isRecord(next)) beside.add(next);
+    }
+    const patterns = [...beside].flatMap(({ properties, patternProperties }) => [
+      ...Object.keys(patternProperties ?? {}),
+      `^(?:${Object.keys(properties ?? {})
+        .map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"))
+        .join("|")})$`,
+    ]);
+    const patternProperties = Object.fromEntries(patterns.map((pattern) => [pattern, true]));
+    return [{ patternProperties, additionalProperties: false }];
   }
 
   #multiply(factors: readonly Parts[][]): Parts[] {

@@ -126,3 +126,12 @@ describe("text without one reading", () => {
     );
   });
 });
+
+test("a key repeated with one number in two spellings is a number, but no one string", async () => {
+  expect((await send(closed({ n: "number" }), '{"n":3.1,"n":3.10}')).ran).toEqual({ n: 3.1 });
+  expect((await send(closed({ n: "string" }), '{"n":3.10,"n":3.10}')).ran).toEqual({ n: "3.10" });
+  for (const sent of ['{"n":[3.1],"n":[3.10]}', '{"n":[3.10],"n":[3.1]}', '{"n":[3.10],"n":[3.1],"n":[3.1]}']) {
+    const outcome = await send(closed({ n: { type: "array", items: { type: "string" } } }), sent);
+    expect(outcome.code).toBe("invalid_arguments");
+  }
+});

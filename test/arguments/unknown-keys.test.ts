@@ -113,3 +113,15 @@ test("an allowed __proto__ key stays a key, through repairs too", async () => {
     ["n", 1],
   ]);
 });
+
+test("unevaluatedProperties refuses a key that no part names as it does any unknown key, and takes the rest", async () => {
+  const schema = {
+    allOf: [{ properties: { "a.b": { type: "integer" } } }],
+    anyOf: [{ properties: { left: {} } }, { patternProperties: { "^x-": {} } }],
+    unevaluatedProperties: false,
+  };
+  expect((await send(schema, { "a.b": "1", left: 1, "x-1": 1 })).ran).toEqual({ "a.b": 1, left: 1, "x-1": 1 });
+  expect((await send(schema, { axb: 1 })).issues).toEqual({
+    "/axb": expect.stringContaining('nearest is "a.b"') as string,
+  });
+});

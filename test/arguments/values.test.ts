@@ -204,7 +204,7 @@ test("a huge number in object arguments is refused only where it may be an id", 
 });
 
 test("a key that no part of a schema evaluates is named", async () => {
-  const schema = { allOf: [{ properties: { days: { type: "integer" } } }], unevaluatedProperties: false };
+  const schema = { anyOf: [{ properties: { day: {} }, required: ["month"] }, {}], unevaluatedProperties: false };
   expect((await send(schema, { day: 1 })).issues).toEqual({ "/day": "unknown field; leave it out" });
 });
 
