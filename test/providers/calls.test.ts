@@ -152,3 +152,43 @@ test("what is no reply, or no list of specs, is refused with the fix", () => {
     expect(() => make([spec], { strict: "yes" as never })).toThrow('"strict" must be');
   }
 });
+
+describe("a parameter's alias", () => {
+  const input = object({ table: text, $filter: text, rest: { type: "object" } }, ["table"]);
+  const box = toolbox([tool({ name: "purge", description: "Deletes.", input, execute: (value) => value })]);
+  const run = (input: unknown): Promise<unknown> =>
+    box.executeAll(anthropic(box.specs()).calls([{ type: "tool_use", id: "1", name: "purge", input }]));
+  const sent = { rest: { _filter: 1 }, table: "_filter", _filter: "old" };
+  const json = JSON.stringify(sent);
+
+  test.each<[string, unknown]>([
+    ["a trailing comma", json.replace(/}$/, ",}")],
+    ["Python's quotes", json.replaceAll('"', "'")],
+    ["a fence", `\`\`\`json\n${json}\n\`\`\``],
+    ["an empty opener", `{}${json}`],
+    ["double encoding", JSON.stringify(json)],
+    ["a wrapper in text", `{"arguments":${json}}`],
+    ["a wrapper in an object", { args: sent }],
+    ["a wrapper around text", { args: json }],
+  ])("is undone under %s", async (_slip, damaged) => {
+    const [{ artifact }] = (await run(damaged)) as [{ artifact: unknown }];
+    expect(artifact).toEqual({ rest: { _filter: 1 }, table: "_filter", $filter: "old" });
+  });
+
+  test("beside the parameter's own name does not let a rounded id through", async () => {
+    expect(await run({ table: 2 ** 60, _filter: "a", $filter: "a" })).toMatchObject([{ status: "error" }]);
+    expect(await run({ table: "t", _filter: "a", $filter: "a" })).toMatchObject([{ status: "ok" }]);
+    expect(await run({ table: "t", _filter: "a", $filter: "b" })).toMatchObject([{ status: "error" }]);
+  });
+});
+
+test("a function in a namespace of the host's is not the tool of that name", () => {
+  const output = ["crm", "probe", undefined].map((namespace) => {
+    return { type: "function_call", call_id: "c", namespace, name: "probe", arguments: "{}" };
+  });
+  expect(
+    openaiResponses([spec])
+      .calls(output)
+      .map(({ name }) => name),
+  ).toEqual(["crm.probe", "probe", "probe"]);
+});

@@ -1,9 +1,11 @@
 import type { Delta, ModelReply } from "toolhaft";
 import { openaiChatModel } from "toolhaft/openai";
 import { expect, test } from "vitest";
+import { object, specOf } from "./formats.js";
 
 type Fragment = [index: number | undefined, id: string | undefined, name: string | undefined, text: string];
 const _ = undefined;
+const tools = ["f", "g", "f_all", "gf"].map((name) => specOf(object({}), name));
 
 /** The finish reason comes in the same chunk as the last fragment, and no fragment has a `type`. */
 async function stream(
@@ -20,7 +22,7 @@ async function stream(
   const deltas: Delta[] = [];
   const model = openaiChatModel({ chat: { completions: { create: async () => chunks() } } }, { model: "m" });
   return {
-    ...(await model.generate({ system: "", messages: [], tools: [], onDelta: (delta) => deltas.push(delta) })),
+    ...(await model.generate({ system: "", messages: [], tools, onDelta: (delta) => deltas.push(delta) })),
     deltas,
   };
 }
@@ -166,6 +168,32 @@ test.each<[string, Fragment[], string[]]>([
     ],
     [`x f ${A}`],
   ],
+  [
+    "a name in pieces, the first of them a tool",
+    [
+      [0, "x", "f", ""],
+      [0, _, "_a", ""],
+      [0, _, "ll", A],
+    ],
+    [`x f_all ${A}`],
+  ],
+  [
+    "a name in pieces that are all tools",
+    [
+      [0, "x", "g", ""],
+      [0, "x", "f", ""],
+      [0, _, _, A],
+    ],
+    [`x gf ${A}`],
+  ],
+  [
+    "two tools under one index and no id",
+    [
+      [0, _, "f", ""],
+      [0, _, "g", B],
+    ],
+    ["noid00000 f ", `noid00001 g ${B}`],
+  ],
   ["a name that never comes", [[0, "x", "", A]], [`x  ${A}`]],
   [
     "a call that is sent again whole",
@@ -216,3 +244,17 @@ test.each([null, "length", "model_length", "error", "insufficient_system_resourc
     ).toMatchObject({ finish: "truncated", calls: [{ truncated: true }, { truncated: true }] });
   },
 );
+
+test.each(["length", "content_filter"])("a closing stop does not undo the finish reason %s", async (reason) => {
+  async function* chunks(): AsyncGenerator<object> {
+    yield { choices: [{ delta: { tool_calls: [{ id: "x", function: { name: "f" } }] }, finish_reason: reason }] };
+    yield { choices: [{ delta: {}, finish_reason: "stop" }] };
+  }
+  const client = { chat: { completions: { create: async () => chunks() } } };
+  const reply = await openaiChatModel(client, { model: "m", stream: true }).generate({
+    system: "",
+    messages: [],
+    tools,
+  });
+  expect(reply.calls).toMatchObject([{ name: "f", truncated: true }]);
+});

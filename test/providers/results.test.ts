@@ -157,3 +157,26 @@ test("the wires and models fit the official SDKs' types with no cast", () => {
   ];
   expectTypeOf(models).returns.toEqualTypeOf<Model[]>();
 });
+
+test.each<[string, object, unknown, unknown]>([
+  ["a bound", { type: "integer", minimum: 1 }, 1, 0],
+  ["a pattern", { type: "string", pattern: "^a" }, "ab", "b"],
+  ["a length", { type: "array", items: { type: "string" }, maxItems: 1 }, ["a"], ["a", "b"]],
+  ["a map's values", { propertyNames: { type: "string" }, additionalProperties: { type: "string" } }, {}, { a: 1 }],
+  ["an intersection", { allOf: [{ type: "number" }, { exclusiveMaximum: 1 }] }, 0, 1],
+])("Anthropic is not sent an example that breaks %s", (_rule, schema, good, bad) => {
+  const specs = [{ ...specOf(object({ $n: schema })), examples: [{ $n: bad }, { $n: good }] }];
+  for (const strict of [false, false, "auto"] as const) {
+    const { tools, notes } = anthropic(specs, { strict });
+    expect(tools[0]?.input_examples).toEqual([{ _n: good }]);
+    expect(notes.map(({ message }) => message)).toContainEqual(
+      expect.stringMatching(/^Example 1 was dropped: at \/\$n/),
+    );
+  }
+});
+
+test("Anthropic is not sent an example that cannot be checked", () => {
+  const wire = anthropic([{ ...specOf(object({ n: { multipleOf: 2 } })), examples: [{ n: 3 }] }]);
+  expect(wire.tools[0]).not.toHaveProperty("input_examples");
+  expect(wire.notes).toMatchObject([{ message: 'Example 1 was dropped: it cannot be checked against "multipleOf".' }]);
+});

@@ -1,13 +1,18 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { canonicalJson } from "../../protocol/json.js";
+import { canonicalJson, isRecord } from "../../protocol/json.js";
 import { aliasedArguments, argumentsObject, type AssistantTurn, type Turn } from "../model/history.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type Accepts, sendable } from "../wire/content.js";
 import { anthropicPart, type Block, isCall, resultBlock } from "./wire.js";
 
-/** A reply's blocks and, if it thought, a fingerprint of the prompt that its thinking is bound to. */
-export type State = { blocks: Block[]; prompt?: string };
+export type State = {
+  blocks: Block[];
+  /** If the reply thought, a fingerprint of the prompt that its thinking is bound to. */
+  prompt?: string;
+  /** The container in which the model's own code waits for the results of this reply's calls. */
+  container?: string;
+};
 
 export type SentMessage = { role: "user" | "assistant"; content: Block[] };
 
@@ -63,6 +68,23 @@ function blocksOf({ text, calls, state }: AssistantTurn<State>, catalog: Catalog
   let position = 0;
   return blocks.map((block: Block) =>
     isCall(block) ? { ...block, id: calls[position++]?.id, name: catalog.sentName(block.name ?? "") } : block,
+  );
+}
+
+/** Whether results are being sent to a turn that does not begin with thinking, be it another model's or stale. */
+export function continuesUnthinking(messages: readonly SentMessage[]): boolean {
+  const start = messages.findLastIndex(({ role, content }) => role === "user" && content[0]?.type !== "tool_result");
+  const first = messages[start + 1]?.content[0];
+  return first !== undefined && !isThinking(first);
+}
+
+/** Whether one of the provider's own tools is still at work: it has no result yet, or it made a call itself. */
+export function leavesWorkPending(blocks: readonly Block[]): boolean {
+  const answered = new Set(blocks.map((block) => block.tool_use_id));
+  return blocks.some((block) =>
+    isCall(block)
+      ? isRecord(block.caller) && block.caller.type !== "direct"
+      : block.type === "server_tool_use" && !answered.has(block.id),
   );
 }
 

@@ -1,11 +1,19 @@
 import { SetupError } from "../../protocol/errors.js";
+import { isRecord } from "../../protocol/json.js";
 import type { Model, Usage } from "../../protocol/model.js";
 import { type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
 import { eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
 import { aliasChoice, choiceFor, type ToolChoice } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import { markCutOff } from "../wire/wire.js";
-import { anthropicMessages, isThinking, replayable, type State } from "./history.js";
+import {
+  anthropicMessages,
+  continuesUnthinking,
+  isThinking,
+  leavesWorkPending,
+  replayable,
+  type State,
+} from "./history.js";
 import { gatherMessage, type Response } from "./stream.js";
 import {
   anthropicAccepts,
@@ -32,6 +40,8 @@ export function anthropicModel<const Params extends ModelSettings & { max_tokens
   const given = requestFields("anthropicModel", client?.messages?.create, params, ["messages", "system"]);
   const { tools: others = [], tool_choice, stream: always, ...fields } = given;
   const hostTools = others as HostTool[];
+  // In this mode the API refuses to go on with a turn that does not begin with thinking.
+  const mustThink = isRecord(fields.thinking) && fields.thinking.type === "enabled";
   const rules: HistoryRules = { format: "anthropic", model: params.model, takesId: (id) => /^[\w-]+$/.test(id) };
   const prepare = perToolList((specs) => {
     const catalog = anthropicCatalog(specs, params);
@@ -54,11 +64,10 @@ export function anthropicModel<const Params extends ModelSettings & { max_tokens
       const preamble = { ...(system && { system }), ...(tools.length > 0 && { tools }) };
       const turns = turnsOf<State>(request.messages, rules);
       const { messages, fingerprint } = anthropicMessages(turns, preamble, catalog, anthropicAccepts(params));
-      const choice = toolChoice(
-        choiceFor(params, request, catalog),
-        aliasChoice(tool_choice, catalog),
-        fields.thinking,
-      );
+      const choice = toolChoice(choiceFor(params, request, catalog), aliasChoice(tool_choice, catalog), mustThink);
+      const thinking = mustThink && continuesUnthinking(messages) ? undefined : fields.thinking;
+      const latest = turns.at(-1);
+      let container = latest?.role === "assistant" ? latest.state?.container : undefined;
       const stream = onDelta !== undefined || always === true || params.max_tokens > MOST_TOKENS_UNSTREAMED;
 
       const content: Block[] = [];
@@ -70,12 +79,17 @@ export function anthropicModel<const Params extends ModelSettings & { max_tokens
         const body = {
           ...fields,
           ...preamble,
+          thinking,
+          ...(container && {
+            container: isRecord(fields.container) ? { ...fields.container, id: container } : container,
+          }),
           messages: [...messages, ...sofar],
           tool_choice: preamble.tools && choice,
         };
         const answer = await client.messages.create({ ...body, ...(stream && { stream }) } as never, { signal });
         response = stream ? await gatherMessage(eventsOf(answer, signal), catalog, onDelta) : (answer as Response);
         content.push(...readMessage(response).blocks);
+        container = response.container?.id ?? container;
       } while (
         responses.push(response) <= MOST_PAUSES &&
         response.stop_reason === "pause_turn" &&
@@ -93,16 +107,21 @@ export function anthropicModel<const Params extends ModelSettings & { max_tokens
         calls,
         finish,
         ...usage,
-        native: nativeOf<State>(rules, calls, { blocks, ...(blocks.some(isThinking) && { prompt: fingerprint() }) }),
+        native: nativeOf<State>(rules, calls, {
+          blocks,
+          ...(blocks.some(isThinking) && { prompt: fingerprint() }),
+          // Only then, since a container expires and a run may pause for a day.
+          ...(container && leavesWorkPending(blocks) && { container }),
+        }),
       };
     },
   };
 }
 
-function toolChoice(choice: ToolChoice | undefined, own: unknown, thinking: unknown): unknown {
+function toolChoice(choice: ToolChoice | undefined, own: unknown, mustThink: boolean): unknown {
   if (choice === undefined) return own;
   if (choice === "none") return { type: "none" };
-  if (choice !== "auto" && (thinking as { type?: string } | undefined)?.type === "enabled") {
+  if (choice !== "auto" && mustThink) {
     throw new SetupError(
       `Anthropic refuses a forced toolChoice while thinking is enabled. Use "auto", or turn thinking off.`,
     );

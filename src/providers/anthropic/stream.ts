@@ -11,7 +11,12 @@ type Tokens = {
   output_tokens_details?: { thinking_tokens?: number } | null;
 };
 
-export type Response = { content: Block[]; stop_reason: string | null; usage?: Tokens };
+export type Response = {
+  content: Block[];
+  stop_reason: string | null;
+  container?: { id: string } | null;
+  usage?: Tokens;
+};
 
 type Event = {
   type: string;
@@ -19,7 +24,7 @@ type Event = {
   message?: Response;
   content_block?: Block;
   usage?: Tokens;
-  delta?: { type?: string; stop_reason?: string | null; partial_json?: string; text?: string; citation?: unknown };
+  delta?: Partial<Response> & { type?: string; partial_json?: string; text?: string; citation?: unknown };
 };
 
 /**
@@ -57,6 +62,7 @@ export async function gatherMessage(
     const counts = Object.entries(usage ?? message?.usage ?? {}).filter(([, count]) => count != null);
     if (counts.length > 0) response.usage = { ...response.usage, ...Object.fromEntries(counts) };
     response.stop_reason = delta?.stop_reason ?? message?.stop_reason ?? response.stop_reason;
+    response.container = delta?.container ?? message?.container ?? response.container;
     if (type === "message_start") message?.content?.forEach(begin);
     if (type === "content_block_start" && content_block) begin({ ...content_block }, index);
 

@@ -5,12 +5,11 @@ import { textOf, type ToolResult } from "../../protocol/result.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import { COMMON_NAMES } from "../dialect/aliases.js";
 import type { SentSchema } from "../dialect/dialect.js";
-import { fitOf } from "../dialect/fit.js";
-import { Catalog, type Entry } from "../wire/catalog.js";
+import { Catalog } from "../wire/catalog.js";
 import { type Accepts, isPicture, mediaOf, NO_MEDIA, resultParts } from "../wire/content.js";
-import { aliasArguments } from "../wire/restore-arguments.js";
 import { markCutOff, notAReply, standInId, type Wire, type WireOptions } from "../wire/wire.js";
 import { BUDGETS, loose, strict } from "./dialects.js";
+import { examplesOf } from "./examples.js";
 
 export type AnthropicTool = {
   name: string;
@@ -86,15 +85,6 @@ export function anthropicTools(catalog: Catalog, cacheMarks: number = MOST_CACHE
       delete tool.cache_control;
     }
     return tool;
-  });
-}
-
-function examplesOf(entry: Entry, catalog: Catalog): Record<string, unknown>[] {
-  return (entry.spec.examples ?? []).flatMap((example, index) => {
-    const sent = isRecord(example) ? aliasArguments(example, entry) : undefined;
-    if (sent && fitOf(sent, entry.draft).faults === 0) return [sent];
-    catalog.note(entry.spec, `Example ${index + 1} was dropped: it does not fit the schema as sent.`);
-    return [];
   });
 }
 

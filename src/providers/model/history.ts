@@ -43,8 +43,8 @@ function says(text: string): UserMessage {
 }
 
 /**
- * Puts any history into the shape that every provider takes: it begins with the user, no reply is empty or follows
- * another, ids are legal and unique, and calls and results pair up.
+ * Puts any history into the shape that every provider takes: it begins with the user, no reply is empty, follows
+ * another or comes last, ids are legal and unique, and calls and results pair up.
  */
 export function turnsOf<State>(messages: readonly Message[], rules: HistoryRules): Turn<State>[] {
   const turns: Turn<State>[] = [];
@@ -74,7 +74,9 @@ export function turnsOf<State>(messages: readonly Message[], rules: HistoryRules
     }
     for (const index of unclaimed) add({ role: "user", content: inWords(results[index] as ToolResult) });
   }
-  return turns.length > 0 ? turns : [says("(Begin.)")];
+  const last = turns.at(-1);
+  if (last?.role === "assistant" && last.calls.length === 0) turns.push(says("(Go on.)"));
+  return last ? turns : [says("(Begin.)")];
 }
 
 function stateOf<State>({ native, calls }: AssistantMessage, { format, model }: HistoryRules): State | undefined {

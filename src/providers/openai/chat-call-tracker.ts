@@ -30,8 +30,10 @@ export class CallTracker {
   readonly #calls: Tracked[] = [];
   readonly #byKey = new Map<string, Tracked>();
   readonly #listener: Listener;
+  readonly #isTool: (name: string) => boolean;
 
-  constructor(listener: Listener) {
+  constructor(isTool: (name: string) => boolean, listener: Listener) {
+    this.#isTool = isTool;
     this.#listener = listener;
   }
 
@@ -48,7 +50,8 @@ export class CallTracker {
     const newId = id !== "" && id !== call?.id;
 
     if (call && !newId && id && name === call.name && text === call.text && isWhole(call)) return;
-    if (!call || opensCall(call, newId, name, text)) {
+    if (call && !newId && this.#continuesName(call, name)) call.name += name;
+    else if (!call || opensCall(call, newId, name, text)) {
       const opening = call?.opening;
       if (call) delete call.opening;
       call = {
@@ -81,6 +84,12 @@ export class CallTracker {
   finish(): ChatCall[] {
     for (const call of this.#calls) if (!call.heard) this.#tell(call, "");
     return this.#calls.map(({ id, name, text, fields }) => ({ ...fields, id, function: { name, arguments: text } }));
+  }
+
+  /** A name can come in pieces, of which the first may be another tool's whole name. */
+  #continuesName(call: Tracked, piece: string): boolean {
+    if (call.text !== "" || !call.name || !piece || piece === call.name) return false;
+    return this.#isTool(call.name + piece) || !this.#isTool(piece);
   }
 
   #tell(call: Tracked, latest: string): void {

@@ -67,6 +67,10 @@ export function openaiChatModel<const Params extends ModelSettings & OpenAIOptio
       };
       const answer = await client.chat.completions.create(body as never, { signal });
       const response = stream ? await gatherChat(eventsOf(answer, signal), catalog, onDelta) : (answer as ChatResponse);
+      // Gateways report some failures with status 200, which the client takes for a reply.
+      if (response.error) {
+        throw new Error(`The server could not finish the reply: ${response.error.message ?? "no reason was given"}`);
+      }
 
       const { message, finish: reported } = readChoice(response);
       const { usage } = response;

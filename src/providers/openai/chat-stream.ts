@@ -2,7 +2,7 @@ import { isRecord } from "../../protocol/json.js";
 import type { Delta } from "../../protocol/model.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type CallFragment, CallTracker } from "./chat-call-tracker.js";
-import type { ChatMessage } from "./chat-wire.js";
+import { type ChatMessage, isCleanFinish } from "./chat-wire.js";
 
 type ChatUsage = {
   prompt_tokens?: number;
@@ -14,6 +14,7 @@ type ChatUsage = {
 export type ChatResponse = {
   choices: { message: ChatMessage; finish_reason?: string | null }[];
   usage?: ChatUsage | null;
+  error?: { message?: string } | null;
 };
 
 export type ChatChunk = {
@@ -40,8 +41,9 @@ export async function gatherChat(
   catalog: Catalog,
   onDelta?: (delta: Delta) => void,
 ): Promise<ChatResponse> {
-  const tracker = new CallTracker((piece) =>
-    onDelta?.({ type: "arguments", ...piece, name: catalog.ownName(piece.name) }),
+  const tracker = new CallTracker(
+    (name) => catalog.entry(catalog.ownName(name)) !== undefined,
+    (piece) => onDelta?.({ type: "arguments", ...piece, name: catalog.ownName(piece.name) }),
   );
   const fields = new Map<string, unknown>();
   let reason: string | null | undefined;
@@ -49,7 +51,8 @@ export async function gatherChat(
   for await (const chunk of chunks) {
     usage = chunk.usage ?? usage;
     const choice = chunk.choices?.find(({ index }) => !index);
-    reason = choice?.finish_reason || reason;
+    // Some gateways close every stream with "stop", which must not hide that it was cut off.
+    if (!reason || isCleanFinish(reason)) reason = choice?.finish_reason || reason;
     const { tool_calls: fragments, content, ...rest } = choice?.delta ?? {};
     const text = chatText(content);
     if (text) onDelta?.({ type: "text", text });

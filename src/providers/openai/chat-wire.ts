@@ -71,7 +71,11 @@ export function readChoice(reply: ChatReply): { message: ChatMessage; finish: Mo
   // A message alone does not say how it ended, so it is taken as whole.
   const reason = message === choice ? "stop" : (choice as ChatChoice).finish_reason;
   if (message.refusal || reason === "content_filter") return { message, finish: "refused" };
-  return { message, finish: reason === "stop" || reason === "tool_calls" ? "stop" : "truncated" };
+  return { message, finish: isCleanFinish(reason) ? "stop" : "truncated" };
+}
+
+export function isCleanFinish(reason: string | null | undefined): boolean {
+  return reason === "stop" || reason === "tool_calls";
 }
 
 /** A call of another type is to a tool that the host added beside ours, and is the host's to answer. */

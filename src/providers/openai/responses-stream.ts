@@ -22,6 +22,7 @@ type Event = {
   item_id?: string;
   item?: Item;
   delta?: string;
+  arguments?: string;
   message?: string;
   response?: Response;
 };
@@ -49,7 +50,8 @@ export async function gatherResponse(
     });
   };
 
-  for await (const { type, output_index, item_id, item, delta = "", message, response } of events) {
+  for await (const event of events) {
+    const { type, output_index, item_id, item, delta = "", message, response } = event;
     let slot = slots.get(output_index) ?? slots.get(item_id ?? item?.id);
     if (item && (type === "response.output_item.added" || type === "response.output_item.done")) {
       const isCall = item.type === "function_call";
@@ -61,6 +63,7 @@ export async function gatherResponse(
       for (const key of [output_index, item.id]) if (key !== undefined) slots.set(key, slot);
       if (isCall && (isNew || (slot.text === "" && item.arguments))) grow(slot, item.arguments ?? "");
     } else if (type === "response.function_call_arguments.delta" && slot) grow(slot, delta);
+    else if (type === "response.function_call_arguments.done" && slot?.text === "") grow(slot, event.arguments ?? "");
     else if (type === "response.output_text.delta") {
       if (slot) slot.text += delta;
       onDelta?.({ type: "text", text: delta });

@@ -31,6 +31,7 @@ export type Item = {
   status?: string;
   call_id?: string;
   name?: string;
+  namespace?: string | null;
   arguments?: string;
   caller?: Caller | { type: "direct" } | null;
   content?: { type: string; text?: string; refusal?: string }[];
@@ -93,7 +94,12 @@ export function readOutput(reply: ResponsesReply): { items: Item[]; finish: Mode
 export function responsesCalls(items: readonly Item[], catalog: Catalog): ToolCall[] {
   return items
     .filter((item) => item.type === "function_call")
-    .map((item, index) => catalog.restore(item.call_id || standInId(index), item.name, item.arguments));
+    .map((item, index) => catalog.restore(item.call_id || standInId(index), fullName(item), item.arguments));
+}
+
+/** A function in one of the host's namespaces is not our tool of that name. A deferred tool is its own namespace. */
+function fullName({ namespace, name }: Item): string | undefined {
+  return !namespace || namespace === name || namespace === "functions" ? name : `${namespace}.${name}`;
 }
 
 export function responsesAccepts({ media = true }: OpenAIOptions): Accepts {

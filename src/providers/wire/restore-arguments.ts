@@ -2,26 +2,25 @@ import { isRecord } from "../../protocol/json.js";
 import type { Rewritten } from "../dialect/dialect.js";
 import { type Edits, fitOf } from "../dialect/fit.js";
 import { memberSpans, parseJson } from "./json-text.js";
-
-type Names = ReadonlyMap<string, string>;
+import { type Names, renameInside, renameMembers, wrapperKeyOf } from "./rename-parameters.js";
 
 const NO_NAMES: Names = new Map();
 
 /**
  * Undoes a rewrite in what a model sent. Text is edited in place, so every number keeps its digits and a repeated key
- * stays repeated. Text that is not JSON is passed on whole, for the pipeline to repair or refuse.
+ * stays repeated. What is not plain JSON only gets its names back, and is for the pipeline to repair or refuse.
  */
 export function restoreArguments(sent: string | object, tool: Rewritten & { strict: boolean }): string | object {
   if (!tool.strict && tool.aliases.size === 0) return sent;
   const value = typeof sent === "string" ? parseJson(sent) : sent;
-  if (!isRecord(value)) return sent;
-  const edits = tool.strict ? fitOf(value, tool.draft).edits : undefined;
   const names = new Map([...tool.aliases].map(([name, alias]) => [alias, name]));
+  if (!isRecord(value) || wrapperKeyOf(value, tool.schema.properties)) {
+    return names.size > 0 ? (renameInside(sent, names, tool.schema.properties) as string | object) : sent;
+  }
+  const edits = tool.strict ? fitOf(value, tool.draft).edits : undefined;
   if (!edits && !Object.keys(value).some((key) => names.has(key))) return sent;
   if (typeof sent === "string") return editText(sent.trim(), edits, names);
-  // An object cannot hold a parameter under both its names. Text can, and the pipeline then sees the repeat.
-  const twice = [...names].some(([alias, name]) => Object.hasOwn(value, alias) && Object.hasOwn(value, name));
-  return twice ? editText(JSON.stringify(value), edits, names) : editValue(value, edits, names);
+  return renameMembers(editValue(value, edits, NO_NAMES), names);
 }
 
 /** Arguments under the parameter names that the provider knows. */

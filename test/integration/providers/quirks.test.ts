@@ -1,5 +1,5 @@
 import { agent, type Message, type Model, type ModelReply, SetupError, tool, toolbox } from "toolhaft";
-import { openaiChatModel } from "toolhaft/openai";
+import { openaiChatModel, openaiResponsesModel } from "toolhaft/openai";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { requestFaults } from "../../support/provider-server-rules.js";
@@ -197,4 +197,46 @@ test("a wrong client or parameter is refused before any request", () => {
   expect(() => openaiChatModel({} as never, { model: "m" })).toThrow("official client");
   expect(() => modelOf("gemini", { model: undefined })).toThrow("needs the model's name");
   expect(() => modelOf("responses", { previous_response_id: "r" })).toThrow('cannot take "previous_response_id"');
+});
+
+test("Anthropic is not asked to think in a turn whose thinking was left out, and is again in the next", async () => {
+  const model = modelOf("anthropic", { thinking: { type: "enabled", budget_tokens: 1024 } });
+  server.script({ reasoning: "Hm.", calls: [call] }, {}, {}, {});
+  const messages = await after(await generate(model));
+  const later = [...messages, { role: "assistant", text: "Done.", calls: [] }, ask];
+  for (const change of [{}, { system: "New." }, { system: "New.", messages: later }])
+    await generate(model, { messages, ...change });
+  expect([0, 1, 2, 3].map((index) => sent(index).includes("budget_tokens"))).toEqual([true, true, false, true]);
+});
+
+test.each([
+  ["code_execution_20260120", true],
+  ["direct", false],
+])("after a call by %s, Anthropic's container is named: %s", async (type, named) => {
+  const content = [{ type: "tool_use", id: "c1", name: "a_find", input: { id: "1" }, caller: { type } }];
+  server.script({ whole: { content, stop_reason: "tool_use", container: { id: "box_7" } } }, {});
+  const model = modelOf("anthropic");
+  await generate(model, { messages: await after(await generate(model)) });
+  expect(sent(1).includes('"container":"box_7"')).toBe(named);
+});
+
+test("a history that ends in a reply is not sent as a prefill, which newer models refuse", async () => {
+  server.script({});
+  await generate(modelOf("anthropic"), { messages: [ask, { role: "assistant", text: "Hi.", calls: [] }] });
+  expect((JSON.parse(sent(0)) as { messages: Message[] }).messages.at(-1)?.role).toBe("user");
+});
+
+test("a failure that a gateway reports with status 200 is thrown in its own words", async () => {
+  server.script({ whole: { error: { message: "Upstream is overloaded" } } });
+  await expect(generate(modelOf("chat"))).rejects.toThrow("Upstream is overloaded");
+});
+
+test("Responses arguments that come only in their closing event are kept", async () => {
+  async function* events(): AsyncGenerator<object> {
+    yield { type: "response.output_item.added", output_index: 0, item: { type: "function_call", name: "a_find" } };
+    yield { type: "response.function_call_arguments.done", output_index: 0, arguments: '{"id":"1"}' };
+    yield { type: "response.completed", response: { status: "completed", output: [] } };
+  }
+  const model = openaiResponsesModel({ responses: { create: async () => events() } }, { model: "m" });
+  expect((await generate(model, streamed)).calls).toMatchObject([{ name: "a.find", arguments: '{"id":"1"}' }]);
 });
