@@ -33,6 +33,7 @@ export function anthropicMessages(
   const messages: SentMessage[] = [];
   let hash: ReturnType<typeof sha256.create> | undefined;
   let hashed = 0;
+  const started = new Set<unknown>();
   // Keys are sorted because a store may reorder them.
   const fingerprint = (): string => {
     hash ??= sha256.create().update(utf8ToBytes(canonicalJson(preamble)));
@@ -53,7 +54,7 @@ export function anthropicMessages(
     const stale = turn.state?.prompt !== undefined && turn.state.prompt !== fingerprint();
     messages.push({
       role: "assistant",
-      content: blocksOf(turn, catalog).filter((block) => !(stale && isThinking(block))),
+      content: withoutOrphans(blocksOf(turn, catalog), started).filter((block) => !(stale && isThinking(block))),
     });
     say(turn.results.map((result) => resultBlock(result, accepts)));
   }
@@ -69,6 +70,16 @@ function blocksOf({ text, calls, state }: AssistantTurn<State>, catalog: Catalog
   return blocks.map((block: Block) =>
     isCall(block) ? { ...block, id: calls[position++]?.id, name: catalog.sentName(block.name ?? "") } : block,
   );
+}
+
+/** One of the provider's own tools can work across replies, and a window may hide the reply that started it. */
+function withoutOrphans(blocks: readonly Block[], started: Set<unknown>): Block[] {
+  return blocks.flatMap((block): Block[] => {
+    if (block.id) started.add(block.id);
+    if (block.tool_use_id && !started.has(block.tool_use_id)) return [];
+    const { caller, ...direct } = block;
+    return isRecord(caller) && caller.tool_id && !started.has(caller.tool_id) ? [direct] : [block];
+  });
 }
 
 /** Whether results are being sent to a turn that does not begin with thinking, be it another model's or stale. */

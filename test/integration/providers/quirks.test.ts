@@ -240,3 +240,16 @@ test("Responses arguments that come only in their closing event are kept", async
   const model = openaiResponsesModel({ responses: { create: async () => events() } }, { model: "m" });
   expect((await generate(model, streamed)).calls).toMatchObject([{ name: "a.find", arguments: '{"id":"1"}' }]);
 });
+
+test("nothing points to a provider's own call once a window hides it", async () => {
+  const caller = { type: "code_execution_20260120", tool_id: "hidden_1" };
+  const content = [
+    { type: "code_execution_tool_result", tool_use_id: "hidden_0", content: {} },
+    { type: "tool_use", id: "c1", name: "a_find", input: { id: "1" }, caller },
+  ];
+  server.script({ whole: { content, stop_reason: "tool_use" } }, {});
+  const model = modelOf("anthropic");
+  await generate(model, { messages: await after(await generate(model)) });
+  expect(sent(1)).toContain('"c1"');
+  expect(sent(1)).not.toContain("hidden_");
+});
