@@ -1,7 +1,9 @@
 import { realpathSync } from "node:fs";
 import { runInThisContext } from "node:vm";
-import { planExports } from "../compiler/compile.js";
+import { listExports, planExports } from "../compiler/compile.js";
+import type { ExportedFunction } from "../compiler/plan-exports.js";
 import { SetupError } from "../protocol/errors.js";
+import { markOf } from "../tool/derived-function.js";
 import type { AnyFunction } from "../tool/from-function.js";
 import { tool } from "../tool/tool.js";
 import type { Member } from "../toolbox/types.js";
@@ -13,16 +15,23 @@ type Mark = (index: number, target: unknown, member?: string) => unknown;
 
 /** The tools of a module's `@tool` functions. */
 export async function loadFunctions(file: string, exports: Exports): Promise<Member[]> {
-  const { functions, marker } = planExports(realpathSync(file), await readText(file));
-  const mark = runInThisContext(marker) as Mark;
-  return functions.map(({ exportName, member }, index) => {
+  const [path, source] = [realpathSync(file), await readText(file)];
+  const functionAt = ({ exportName, member }: ExportedFunction): AnyFunction => {
     const exported = exports[exportName];
-    mark(index, exported, member);
-    return tool(
-      member === undefined
-        ? (exported as AnyFunction)
-        : (Reflect.get(exported as object, member) as AnyFunction).bind(exported),
-    );
+    return member === undefined
+      ? (exported as AnyFunction)
+      : (Reflect.get(exported as object, member) as AnyFunction).bind(exported);
+  };
+  const listed = listExports(path, source)?.map(functionAt);
+  const names = new Set(listed?.flatMap((fn) => markOf(fn)?.derived.name ?? []));
+  if (names.size === listed?.length) return listed.map((fn) => tool(fn));
+
+  // A name is repeated, there is another fault to report, or a function came from a file that loaded unmarked.
+  const { functions, marker } = planExports(path, source);
+  const mark = runInThisContext(marker) as Mark;
+  return functions.map((place, index) => {
+    mark(index, exports[place.exportName], place.member);
+    return tool(functionAt(place));
   });
 }
 

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import MagicString from "magic-string";
 import { cached, type Computed } from "./cache.js";
-import type { ExportPlan } from "./plan-exports.js";
+import type { ExportedFunction, ExportPlan } from "./plan-exports.js";
 import { mayNeedMarks } from "./user-source.js";
 
 // Loaded synchronously, because the command's module loader cannot wait.
@@ -35,4 +35,9 @@ export function toJavaScript(file: string, source: string): string {
 /** Where a module's `@tool` functions are among its exports, for a module that is loaded unchanged. */
 export function planExports(file: string, source: string): ExportPlan {
   return cached("exports", file, source, () => loadCompiler().planExports(file, source)).value;
+}
+
+/** The same places, for a module whose functions were marked as it loaded. Null if there is a fault. */
+export function listExports(file: string, source: string): ExportedFunction[] | null {
+  return cached("list", file, source, () => loadCompiler().listExports(file, source)).value;
 }

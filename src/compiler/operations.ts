@@ -1,4 +1,4 @@
 // All that needs TypeScript itself, behind one module that is loaded on a cache miss.
 export { planEdits } from "./plan-edits.js";
-export { planExports } from "./plan-exports.js";
+export { listExports, planExports } from "./plan-exports.js";
 export { transpile } from "./session.js";

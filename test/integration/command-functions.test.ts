@@ -24,6 +24,10 @@ test.for<[string, Record<string, string>]>([
     "a tool in an exported record",
     { "tools.ts": `${IMPORTS} ${DOUBLE.replace("export ", "")} export const tools = { twice: tool(double) };` },
   ],
+  [
+    "a function from JavaScript that is imported without its ending",
+    { "tools.ts": 'export * from "./double"; /** Do. @tool */ export function own() {}', "double.js": DOUBLE_JS },
+  ],
   ["a re-exported function", { "tools.ts": 'export * from "./double.js";', "double.ts": DOUBLE }],
   [
     "a function re-exported from JavaScript beside a tool",
@@ -113,4 +117,14 @@ test("generate --json says what became of the module", async () => {
 test("the plugin's types check where no bundler is installed", async () => {
   const cwd = project({ "config.ts": 'import toolhaft from "toolhaft/unplugin"; toolhaft.vite().name.trim();' });
   expect(await node(cwd, [TSC, "--noEmit", "--strict", "--module", "nodenext", "config.ts"])).toEqual(PASSED);
+});
+
+test("a name that two files use is reported with both places", async () => {
+  const cwd = project({
+    "tools.ts": 'export * from "./a.js"; export * from "./b.js";',
+    "a.ts": "/** A. @tool same */ export function a() {}",
+    "b.ts": "/** B. @tool same */ export function b() {}",
+  });
+  const { status, stderr } = await toolhaft(["list", "tools.ts"], { cwd });
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/b\.ts:1: .*"same" is already used at .*a\.ts:1/)]);
 });
