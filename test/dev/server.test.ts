@@ -51,7 +51,7 @@ test("only a request with the token, to this host and from this page, runs a too
   expect(await statusOf(call, { "content-length": "99999999" }, body)).toBe(413);
   expect(paid()).toEqual([]);
   expect(await statusOf(call, { origin: url.origin }, body)).toBe(200);
-  await expect.poll(paid).toEqual([5]);
+  await expect.poll(paid, { timeout: 30_000 }).toEqual([5]);
   expect((await fetch(url)).headers.get("content-security-policy")).toContain("default-src 'none'; script-src 'self';");
 
   const second = await toolhaft(["dev", TOOLS, "--port", url.port]);

@@ -32,7 +32,8 @@ export function ApprovalCard({ approval: { id, name, input, traceId } }: { appro
           onChange={({ target }) => setReason(target.value)}
         />
         <button onClick={() => void decide(false)}>Deny</button>
-        <button className="primary" onClick={() => void decide(true)}>
+        {/* The second click of a double click would land on the next approval. */}
+        <button className="primary" onClick={({ detail }) => detail < 2 && void decide(true)}>
           Approve
         </button>
       </div>
