@@ -7,6 +7,7 @@ import type { Branch, Shape } from "../schema/branch.js";
 import type { Input } from "../schema/input.js";
 import { memberAt } from "../schema/subschemas.js";
 import { outline, unknownMember } from "./expectation.js";
+import { mergedKeys } from "./merged-keys.js";
 import { isContainer, keysIn } from "./numeral.js";
 import { copyCounting, survives } from "./quick-checks.js";
 import { admitting, lists } from "./unions.js";
@@ -28,6 +29,8 @@ export function droppedKeys(input: Input, root: Shape, json: unknown, output: un
   const visit = (shapes: readonly Shape[], sent: unknown, kept: unknown): void => {
     if (!isContainer(sent) || dropped.length >= MOST_ISSUES || survives(sent, kept)) return;
     const branches = candidates(shapes, sent, !input.describedApart);
+    const free = Array.isArray(sent) ? [] : Object.keys(sent).filter((key) => !branches.some(({ fields }) => fields.has(key)));
+    for (const key of mergedKeys(free, kept)) dropped.push({ keys: [...keys, key], words: merged });
     for (const key of keysIn(sent)) {
       const slots = branches.map((branch) => branch.slot(key));
       const member = memberAt(kept, [key]);
@@ -54,6 +57,7 @@ export function droppedKeys(input: Input, root: Shape, json: unknown, output: un
 }
 
 const ignored = (): string => "this field would be ignored; leave it out";
+const merged = (): string => "this key is another spelling of one beside it, so a value would be lost; send it once";
 
 function droppedBy(dropper: Branch, branches: readonly Branch[], key: string | number, holder: object): string {
   if (!branches.some((branch) => branch.fields.has(key as string))) return unknownMember(dropper, key, holder);

@@ -125,3 +125,28 @@ test("unevaluatedProperties refuses a key that no part names as it does any unkn
     "/axb": expect.stringContaining('nearest is "a.b"') as string,
   });
 });
+
+const numbered = z.record(z.number(), z.string());
+const lowered = z.record(z.string().trim().toLowerCase(), z.string());
+
+test.each<[unknown, object, string[]]>([
+  [numbered, { 1: "a", "1.0": "b" }, ["/input/1.0"]],
+  [numbered, { "1.0": "a", "1.00": "b", 2: "c" }, ["/input/1.0", "/input/1.00"]],
+  [lowered, { a: "a", " A": "b" }, ["/input/ A"]],
+  [lowered.transform((record) => new Map(Object.entries(record))), { A: "a", a: "b" }, ["/input/A"]],
+  [v.record(v.pipe(v.string(), v.toLowerCase()), v.string()), { A: "a", a: "b" }, ["/input/A"]],
+])("refuses record keys that the library makes one: case %#", async (record, input, paths) => {
+  const schema = record instanceof z.ZodType ? z.object({ input: record }) : v.object({ input: record as v.GenericSchema });
+  const jsonSchema = record instanceof z.ZodType ? undefined : closed({ input: "object" });
+  const { code, issues = {} } = await send(schema, { input }, { jsonSchema });
+  expect([code, Object.keys(issues)]).toEqual(["invalid_arguments", paths]);
+});
+
+test.each<[z.ZodType, object, unknown]>([
+  [numbered, { "1.0": "a", 2: "b" }, { 1: "a", 2: "b" }],
+  [z.record(z.string(), z.string()), { A: "a", a: "b" }, { A: "a", a: "b" }],
+  [z.record(z.string().trim(), z.string()), { " A": "a", a: "b" }, { A: "a", a: "b" }],
+  [z.record(z.string(), z.string()).transform((record) => ({ names: Object.keys(record) })), { A: "a", a: "b" }, { names: ["A", "a"] }],
+])("accepts record keys that stay apart: case %#", async (record, input, kept) => {
+  expect((await send(z.object({ input: record }), { input })).ran).toEqual({ input: kept });
+});
