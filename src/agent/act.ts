@@ -23,6 +23,8 @@ export function prepareTurn({ agent, run, context, lineage, keying }: Driver, st
     call.link = run;
     call.resumed = isResumed;
     keying(call, step, position);
+    // Unless the last driver left this call paused, it may have started it before it was lost.
+    if (isResumed && call.keyed && !(result && run.wasPaused)) call.mayHaveRun = true;
     return { call: checkNeeds(call) };
   });
 }

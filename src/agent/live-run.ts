@@ -7,6 +7,7 @@ import type { Run, RunResult, RunStatus } from "../protocol/run.js";
 import { withHidden } from "../protocol/hidden.js";
 import type { RunEntry } from "./entries.js";
 import type { Changeable, History } from "./history.js";
+import { Mirror } from "./mirror.js";
 import { difference } from "./patch.js";
 import type { RunLog } from "./run-log.js";
 import { Window } from "./window.js";
@@ -27,6 +28,11 @@ export class LiveRun implements RunLink {
   ) {
     this.current = copyData(history.saved);
     this.#window = new Window(history, this.current, windowSize);
+  }
+
+  /** The last driver let the run go in the middle of a step, rather than being lost. */
+  get wasPaused(): boolean {
+    return this.log?.wasPaused ?? false;
   }
 
   /** What the model is shown next. */
@@ -83,9 +89,12 @@ export class LiveRun implements RunLink {
 /** The run as tools see it, with no way from it to the log or the context. */
 function runOf(live: LiveRun, window: Window): Run {
   const { history, current } = live;
+  const messages = new Mirror(history.messages);
   return {
     id: live.runId,
-    messages: history.messages,
+    get messages() {
+      return messages.refresh();
+    },
     get state() {
       return current.state;
     },
@@ -111,16 +120,16 @@ function runOf(live: LiveRun, window: Window): Run {
       offer(names) {
         current.offered = [...new Set([...current.offered, ...names])];
       },
-      fullText(callId) {
-        const result = live.stepResults.findLast((each) => each.callId === callId) ?? latestResult(history.messages, callId);
+      fullText(callId, name) {
+        const isMeant = (each: ToolResult): boolean => each.callId === callId && (name === undefined || each.name === name);
+        const result = live.stepResults.findLast(isMeant) ?? latestResult(history.messages, isMeant);
         return result && (fullTexts.get(result.content) ?? textOf(result));
       },
     },
   };
 }
 
-function latestResult(messages: readonly Message[], callId: string): ToolResult | undefined {
-  const hasId = (result: ToolResult): boolean => result.callId === callId;
-  const message = messages.findLast((each) => each.role === "tool" && each.results.some(hasId));
-  return message?.role === "tool" ? message.results.findLast(hasId) : undefined;
+function latestResult(messages: readonly Message[], isMeant: (result: ToolResult) => boolean): ToolResult | undefined {
+  const message = messages.findLast((each) => each.role === "tool" && each.results.some(isMeant));
+  return message?.role === "tool" ? message.results.findLast(isMeant) : undefined;
 }

@@ -1,6 +1,7 @@
 import { allValues, type Values } from "../context/injection.js";
 import type { Entry } from "../pipeline/catalog.js";
 import { isEnabled, valuesFor } from "../pipeline/find-tool.js";
+import { synchronous } from "../pipeline/synchronous.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import { type Inventory, specsFor } from "../toolbox/inventory.js";
 
@@ -45,10 +46,11 @@ export class Prompt {
     const isOffered = (entry: Entry): boolean => (entry.tool.deferred ? this.#found.includes(entry) : isEnabled(box, entry, context));
     const entries = box.instructing.filter(isOffered);
     const sections = [
-      typeof instructions === "function" ? instructions(allValues(box.provided, context)) : instructions,
+      typeof instructions === "function" ? synchronous(instructions(allValues(box.provided, context)), "instructions") : instructions,
       ...entries.map((entry) => {
         const section = entry.tool.instructions;
-        return typeof section === "function" ? section(valuesFor(box, entry, context)) : section;
+        if (typeof section !== "function") return section;
+        return synchronous(section(valuesFor(box, entry, context)), "instructions", entry.spec.name);
       }),
     ];
     // Related tools often share one section.

@@ -1,22 +1,24 @@
 import { copyData } from "../protocol/copy.js";
 import type { Message } from "../protocol/model.js";
 import type { Changeable, History } from "./history.js";
+import { Mirror } from "./mirror.js";
 
 /** Picks the messages that the model sees: the run's own input, and the latest few. */
 export class Window {
   /** The history with the run's own input in place. It is kept, so that a step does not copy the history. */
-  readonly #shown: Message[] = [];
+  readonly #shown: Mirror<Message>;
 
   constructor(
     private readonly history: History,
     private readonly current: Changeable,
     private readonly size: number,
-  ) {}
+  ) {
+    this.#shown = new Mirror(history.messages);
+  }
 
   messages(): readonly Message[] {
-    const { messages, inputIndex } = this.history;
-    const shown = this.#shown;
-    while (shown.length < messages.length) shown.push(messages[shown.length] as Message);
+    const { inputIndex } = this.history;
+    const shown = this.#shown.refresh();
     const input = copyData(this.current.input);
     shown[inputIndex] = input;
     const start = this.#start();

@@ -1,3 +1,4 @@
+import { SetupError } from "../protocol/errors.js";
 import type { RecordState, Store, StoredRecord, StoreRecord } from "../protocol/store.js";
 
 export type MemoryStoreOptions = {
@@ -15,6 +16,10 @@ type Queue = { oldest?: Slot; newest?: Slot; size: number };
 
 /** The default store. Make one yourself to share it between toolboxes, or to change its capacity. */
 export function memoryStore({ capacity = 10_000, lease = Infinity }: MemoryStoreOptions = {}): Store {
+  for (const [option, value] of Object.entries({ capacity, lease })) {
+    // A store that keeps nothing would let every repeat run.
+    if (!(value >= 1)) throw new SetupError(`The "${option}" of memoryStore() must be 1 or more.`);
+  }
   const slots = new Map<string, Slot>();
   const queues: Record<RecordState, Queue> = {
     running: { size: 0 },

@@ -57,7 +57,8 @@ export async function listCalls(
   });
 }
 
-/** Gives a key up. A call that has paused keeps its record, so that its approval still stands. */
+/** Gives a key up. The record stays if it holds a pause, whose approval still stands, or says who settled the call. */
 export function freeKey(store: Store, key: string, revision: string, record: CallRecord): Promise<boolean> {
-  return record.pause ? store.put(encode(key, "waiting", record), revision) : store.remove(key, revision);
+  if (!record.pause && !record.settlement) return store.remove(key, revision);
+  return store.put(encode(key, record.pause ? "waiting" : "finished", record), revision);
 }

@@ -3,6 +3,7 @@ import { SetupError } from "../protocol/errors.js";
 import type { Call, Remote } from "./call.js";
 import type { Catalog } from "./catalog.js";
 import { layersOf } from "./find-tool.js";
+import { synchronous } from "./synchronous.js";
 
 /** Whom a caller acts for. `purpose` is what needs to know, for the error. */
 export function actorFor(catalog: Catalog, provided: readonly object[], context: object | undefined, purpose: string): string {
@@ -20,6 +21,7 @@ export function actorFor(catalog: Catalog, provided: readonly object[], context:
   } catch (cause) {
     throw new SetupError(`The toolbox's "actor" function threw. Check that { context } holds what it reads.`, { cause });
   }
+  synchronous(name, "actor");
   if (typeof name === "string" && name !== "") return name;
   throw new SetupError(`The toolbox's "actor" function must return a non-empty string, not ${name === "" ? "an empty one" : typeof name}.`);
 }

@@ -12,11 +12,15 @@ export function startOf(text: string, length: number): string {
   return text.slice(0, characters.containing(length)?.index);
 }
 
-/** Cuts the text to the budget, with a notice. Media is kept. */
-export function withinBudget(content: ContentPart[], budget: number): ContentPart[] {
+export function textLength(content: readonly ContentPart[]): number {
   let length = 0;
   for (const part of content) if (part.type === "text") length += part.text.length;
-  if (length <= budget) return content;
+  return length;
+}
+
+/** Cuts the text to the budget, with a notice. Media is kept. */
+export function withinBudget(content: ContentPart[], budget: number): ContentPart[] {
+  if (textLength(content) <= budget) return content;
 
   const fullText = textOf({ content });
   const shown = startOf(fullText, budget);

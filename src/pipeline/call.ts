@@ -87,6 +87,13 @@ export class Call {
   /** Awaited when this call, or a sibling below it, has claimed its key. If it rejects, that call does not start. */
   declare afterClaim?: (call: Call) => Promise<void> | undefined;
 
+  /** It has had to wait for its slot or its lock. */
+  declare hasQueued?: true;
+  /** An earlier entry under its key did its work, or may have, so no failure of this one may say that nothing ran. */
+  declare mayHaveRun?: boolean;
+  /** How the host settled an earlier entry, which this one's record keeps. */
+  declare settlement?: CallRecord["settlement"];
+
   started = false;
   ended = false;
   startedAt = 0;

@@ -3,11 +3,27 @@ import { LINEAGE, lineageOf, type Parent } from "./lineage.js";
 import type { CallOptions } from "./options.js";
 
 /** Yields the events of the work that `start` begins, and returns its value. Leaving early cancels it. */
-export async function* eventStream<Options extends CallOptions, Value>(
+export function eventStream<Options extends CallOptions, Value>(
   options: Options,
   start: (options: Options) => Promise<Value>,
 ): AsyncGenerator<ToolEvent, Value, undefined> {
   const leaving = new AbortController();
+  let isOver = false;
+  const events = eventsOf(options, (streamed) => start(streamed).finally(() => (isOver = true)), leaving);
+  // A generator queues `return` behind a `next` that is waiting, and by the next event a write may have started.
+  const leave = events.return.bind(events);
+  events.return = (value) => {
+    if (!isOver) leaving.abort();
+    return leave(value);
+  };
+  return events;
+}
+
+async function* eventsOf<Options extends CallOptions, Value>(
+  options: Options,
+  start: (options: Options) => Promise<Value>,
+  leaving: AbortController,
+): AsyncGenerator<ToolEvent, Value, undefined> {
   let events: ToolEvent[] = [];
   let wake = (): void => {};
   let done = false;

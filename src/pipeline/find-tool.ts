@@ -1,7 +1,7 @@
 import { resolveToolName } from "../arguments/tool-name.js";
 import { hostValues, type Values } from "../context/injection.js";
-import { SetupError } from "../protocol/errors.js";
 import type { Catalog, Entry } from "./catalog.js";
+import { synchronous } from "./synchronous.js";
 
 export function layersOf(catalog: Catalog | undefined, entry: Entry): readonly object[] {
   if (!catalog || catalog.provided.length === 0) return entry.provided;
@@ -13,14 +13,7 @@ export function valuesFor(catalog: Catalog | undefined, entry: Entry, context: o
 }
 
 export function isEnabledWith({ tool, spec }: Entry, values: Values): boolean {
-  if (!tool.enabled) return true;
-  const answer = tool.enabled(values);
-  // A promise is truthy, and would let everybody in.
-  if (answer instanceof Promise) {
-    answer.catch(() => {});
-    throw new SetupError(`Tool "${spec.name}" has an async "enabled". Make it synchronous, and put what it needs in the context.`);
-  }
-  return Boolean(answer);
+  return !tool.enabled || Boolean(synchronous(tool.enabled(values), "enabled", spec.name));
 }
 
 export function isEnabled(catalog: Catalog, entry: Entry, context: object | undefined): boolean {

@@ -24,6 +24,7 @@ export function recordOf(call: Call, result?: ToolResult): CallRecord {
     approvals: isRoot ? call.knownFamily?.approvals : undefined,
     pause: call.hasPaused ? { arguments: call.sent, siblings: isOver ? {} : finishedSiblings(call) } : undefined,
     result: result && storeResult(result),
+    settlement: call.settlement,
   };
 }
 

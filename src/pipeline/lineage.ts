@@ -1,4 +1,5 @@
 import type { Approver } from "../protocol/approval.js";
+import { SetupError } from "../protocol/errors.js";
 import type { Listener, Metadata, ToolEvent } from "../protocol/events.js";
 import type { Attempt } from "./call.js";
 import type { CallOptions } from "./options.js";
@@ -33,6 +34,11 @@ const NONE: Lineage = {
 export function lineageOf({ parent, signal, onEvent, approver, tags, metadata }: CallOptions): Lineage {
   const inherited = parent ? ((parent as Parent)[LINEAGE] ?? { ...NONE, parentId: parent.id }) : NONE;
   if (!signal && !onEvent && !approver && !tags && !metadata) return inherited;
+  // Each of these would else fail later and unseen: an AbortController for its signal, say, would cancel nothing.
+  if (signal && typeof signal.addEventListener !== "function") refuse("signal", "an AbortSignal, such as controller.signal");
+  if (onEvent && typeof onEvent !== "function") refuse("onEvent", "a function");
+  if (approver && typeof approver !== "function") refuse("approver", "a function, such as (request) => true");
+  if (tags && !Array.isArray(tags)) refuse("tags", "a list of strings");
   return {
     parentId: inherited.parentId,
     above: inherited.above,
@@ -42,6 +48,10 @@ export function lineageOf({ parent, signal, onEvent, approver, tags, metadata }:
     tags: tags ? union(inherited.tags, tags) : inherited.tags,
     metadata: metadata ? { ...inherited.metadata, ...metadata } : inherited.metadata,
   };
+}
+
+function refuse(option: string, kind: string): never {
+  throw new SetupError(`The option "${option}" must be ${kind}.`);
 }
 
 export function union<T>(first: readonly T[], second: readonly T[]): readonly T[] {

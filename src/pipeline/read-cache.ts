@@ -1,7 +1,14 @@
 import type { ToolResult } from "../protocol/result.js";
+import type { Call } from "./call.js";
 
 /** A read's result, or the run that will give it. It resolves to nothing if that run has nothing to share. */
-export type CachedRead = { result: Promise<ToolResult | undefined>; expiresAt: number };
+export type CachedRead = {
+  readonly tool: Call["tool"];
+  /** The call that will give the result, until it has. */
+  leader: Call | undefined;
+  readonly result: Promise<ToolResult | undefined>;
+  expiresAt: number;
+};
 
 const CAPACITY = 1000;
 

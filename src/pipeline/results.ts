@@ -6,6 +6,7 @@ import { withHidden } from "../protocol/hidden.js";
 import type { ErrorCode, ErrorResult, Issue, PendingResult, ResultError, ToolResult } from "../protocol/result.js";
 import { withinBudget } from "./budget.js";
 import type { Call } from "./call.js";
+import { synchronous } from "./synchronous.js";
 import { Stop } from "./waiting.js";
 
 /** Marks an error result whose `cause` is what the tool, or code around it, threw. */
@@ -39,7 +40,7 @@ export function unknownOutcome(call: Call, what: string): ErrorResult {
 export function textByPolicy(call: Call, code: ErrorCode, error: () => unknown): string | undefined {
   const policy = call.tool.policies[code];
   try {
-    const text = typeof policy === "function" ? policy(error()) : policy;
+    const text = typeof policy === "function" ? synchronous(policy(error()), "error handler", call.name) : policy;
     return typeof text === "string" && text.trim() ? text : undefined;
   } catch {
     return undefined;
@@ -57,7 +58,7 @@ export function isA<Kind>(kind: abstract new (...parameters: never[]) => Kind, t
 
 /** The result of a call in which something was thrown. Only a `ToolError`'s text reaches the model. */
 export function failureFrom(call: Call, thrown: unknown, lostWrite = false): ErrorResult {
-  const mayHaveWritten = lostWrite || (call.started && call.tool.effect === "write");
+  const mayHaveWritten = lostWrite || ((call.started || call.mayHaveRun === true) && call.tool.effect === "write");
   if (isA(Stop, thrown)) return stopped(call, thrown, mayHaveWritten);
   if (isA(SetupError, thrown)) call.hostError = thrown;
   if (isA(CallError, thrown) && !mayHaveWritten && (thrown.code === "denied" || thrown.code === "approval_required")) {

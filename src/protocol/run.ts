@@ -33,8 +33,8 @@ export interface RunView {
   expand(count: number): void;
   /** Offers deferred tools. */
   offer(names: readonly string[]): void;
-  /** The uncut text of the latest result with this call id. */
-  fullText(callId: string): string | undefined;
+  /** The uncut text of the latest result with this call id. Providers reuse ids, so a tool's `name` can narrow it. */
+  fullText(callId: string, name?: string): string | undefined;
 }
 
 /** An agent's run as its tools see it. */

@@ -7,6 +7,7 @@ import type { Entry } from "../pipeline/catalog.js";
 import { runAll, runForResult } from "../pipeline/deliver.js";
 import type { StartOptions } from "../pipeline/options.js";
 import { checkNeeds, prepareCall, useHostKey } from "../pipeline/prepare.js";
+import { synchronous } from "../pipeline/synchronous.js";
 import type { ToolCall } from "../protocol/call.js";
 import { SetupError } from "../protocol/errors.js";
 import { withHidden } from "../protocol/hidden.js";
@@ -58,7 +59,7 @@ function open(inside: Inventory): Toolbox<object> {
       if (typeof values !== "object" || values === null) throw new SetupError("provide() takes an object of values: provide({ db }).");
       return open({ ...inside, provided: [...inside.provided, values] });
     },
-    filter: (keep) => withEntries((entries) => entries.filter(({ spec }) => keep(spec))),
+    filter: (keep) => withEntries((entries) => entries.filter(({ spec }) => synchronous(keep(spec), "filter"))),
     prefix: (text) => withEntries((entries) => entries.map((entry) => prefixed(entry, text))),
 
     decide: (id, decision) => decide(store, id, decision),

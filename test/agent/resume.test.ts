@@ -3,7 +3,7 @@ import { agent, fromContext, memoryStore, runtime, type Store, textOf, tool, too
 import { scriptedModel, type ScriptStep } from "toolhaft/testing";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
-import { approvalIdOf, callOf, never, outcomeOf, recorder, sleep } from "../support/calls.js";
+import { approvalIdOf, callOf, gate, never, outcomeOf, recorder, sleep } from "../support/calls.js";
 
 const description = "A tool under test.";
 const context = { user: "ann" };
@@ -153,5 +153,38 @@ describe("an agent as a tool", () => {
     const id = approvalIdOf(await tools.execute(callOf("delegate", { input: "Go" }), { context }));
     await tools.decide(id, { approved: true });
     expect([textOf(await tools.resume(id, { context })), paid]).toEqual(["Paid.", [5, 60]]);
+  });
+});
+
+describe("a resume that is stopped before it reads a write's record", () => {
+  /** A run whose write finished, and whose process was lost before the step's results were stored. */
+  async function lost() {
+    const store = memoryStore({ lease: 30 });
+    const { opened: died, open: die } = gate();
+    const append: Store["append"] = (key, revision, entry) =>
+      entry.includes('"results"') ? (die(), never()) : store.append(key, revision, entry);
+    const first = setUp([paying(5)], { ...store, lease: Infinity, append });
+    void first.helper.run("Go", { context, id: "r" });
+    await died;
+    await sleep(40);
+    expect(first.paid).toEqual([5]);
+    return store;
+  }
+
+  it("does not say that the write never started, if it is aborted", async () => {
+    const run = await setUp([], await lost()).helper.resume("r", { context, signal: AbortSignal.abort() });
+    expect([run.status, run.results.map(outcomeOf)]).toEqual(["aborted", ["outcome_unknown"]]);
+  });
+
+  it("nor if middleware fails", async () => {
+    const { box, model } = setUp(["Done."], await lost());
+    const tools = toolbox([box], { middleware: [() => Promise.reject(new Error("down"))] });
+    expect((await agent({ model, tools }).resume("r", { context })).results.map(outcomeOf)).toEqual(["outcome_unknown"]);
+  });
+
+  it("does say so of a write that was left paused", async () => {
+    const { helper } = setUp([paying(60)]);
+    const { id } = await helper.run("Go", { context });
+    expect((await helper.resume(id, { context, signal: AbortSignal.abort() })).results.map(outcomeOf)).toEqual(["aborted"]);
   });
 });

@@ -146,3 +146,36 @@ describe("the cache", () => {
     expect([(await run(undefined, { a: 1 })).replayed, (await run(undefined, { a: 0 })).replayed]).toEqual([true, undefined]);
   });
 });
+
+describe("a write that is settled as not having happened", () => {
+  async function settled() {
+    const store = memoryStore();
+    let attempts = 0;
+    const desk = setUp(() => (attempts++ ? "paid" : Promise.reject(new Error("lost"))), {}, store);
+    await desk.run("k");
+    const { id } = (await desk.box.unknownOutcomes())[0]!;
+    await desk.box.settle(id, { happened: false, by: "auditor", reason: "Not in the ledger." });
+    return { ...desk, id, settlement: async () => (JSON.parse((await store.get(id))!.data) as { settlement?: object }).settlement };
+  }
+
+  it("keeps who settled it, before and after it runs again", async () => {
+    const { run, box, id, settlement, execute } = await settled();
+    const kept = { happened: false, by: "auditor", reason: "Not in the ledger.", at: expect.any(Number) as number };
+    expect([await settlement(), await box.unknownOutcomes()]).toEqual([kept, []]);
+    await expect(box.settle(id, { happened: true })).rejects.toThrow(/settled already/);
+    expect((await Promise.all([run("k"), run("k")])).map(textOf)).toEqual(["paid", "paid"]);
+    expect([await settlement(), execute.mock.calls.length]).toEqual([kept, 2]);
+  });
+
+  it("frees its key for other arguments too", async () => {
+    const { run, settlement } = await settled();
+    expect([outcomeOf(await run("k", { a: 2 })), await settlement()]).toEqual(["ok", undefined]);
+  });
+});
+
+it("does not call a replayed write a plain failure when middleware throws over it", async () => {
+  const { box, execute } = setUp();
+  const broken = toolbox([box], { middleware: [(call, next) => next(call).then(() => Promise.reject(new Error("audit")))] });
+  const run = async () => outcomeOf(await broken.execute(callOf("pay", { a: 1 }), { key: "k", context: { user: "ann" } }));
+  expect([await run(), await run(), execute.mock.calls.length]).toEqual(["outcome_unknown", "outcome_unknown", 1]);
+});

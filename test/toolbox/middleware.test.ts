@@ -56,3 +56,22 @@ describe("middleware", () => {
     expect(outcomeOf(await setUp((call, next) => next(call), "write", never).run({ signal: AbortSignal.timeout(20) }))).toBe("outcome_unknown");
   });
 });
+
+describe("what middleware adds to a result", () => {
+  const textAfter = async (text: string, change: (text: string) => string): Promise<string> => {
+    const middleware: Middleware = async (call, next) => {
+      const result = await next(call);
+      return { ...result, content: [{ type: "text", text: change(textOf(result)) }] };
+    };
+    const long = tool({ name: "t", description: "A tool under test.", maxOutput: 100, execute: () => text });
+    return textOf(await toolbox([long], { middleware: [middleware, (call, next) => next(call)] }).execute(callOf("t")));
+  };
+
+  it("is not cut off a text that was cut already", async () => {
+    expect(await textAfter("x".repeat(900), (text) => `<data>${text}</data>`)).toMatch(/^<data>x{100}\n.* of 900 characters\.\]<\/data>$/);
+  });
+
+  it("still has a budget", async () => {
+    for (const text of ["x", "x".repeat(900)]) expect((await textAfter(text, () => "y".repeat(9000))).length).toBeLessThan(350);
+  });
+});

@@ -19,13 +19,15 @@ export function askApproval(call: Call): Promise<Outcome> | undefined {
   // A decision binds even where the rule that asked for it would no longer ask.
   const asked = call.knownFamily?.approvals.find(({ path }) => path === call.path);
   if (asked) return obey(call, asked);
-  return call.tool.approval && ask(call, call.tool.approval);
+  if (!call.tool.approval) return undefined;
+  const answer = call.tool.approval(call.parsed, injectedForPolicy(call));
+  // With no wait, so that the call keeps its place in the line for a lock.
+  return answer === false ? undefined : ask(call, answer);
 }
 
-async function ask(call: Call, rule: NonNullable<Call["tool"]["approval"]>): Promise<Outcome> {
+async function ask(call: Call, answer: unknown): Promise<Outcome> {
   const { signals, approver } = call.lineage;
-  const answer = Promise.resolve(rule(call.parsed, injectedForPolicy(call)));
-  const isNeeded = await within(answer, signals, call.patience, "its approval rule, so it did not run");
+  const isNeeded = await within(Promise.resolve(answer), signals, call.patience, "its approval rule, so it did not run");
   // A rule that forgot to return must not wave the call through.
   if (isNeeded === false) return undefined;
   if (!approver && !canPause(call)) {

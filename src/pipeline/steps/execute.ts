@@ -10,13 +10,17 @@ import { abortedOf, race, sleep, Stop, within } from "../waiting.js";
 type Outcome = Awaitable<ToolResult | undefined>;
 
 export function execute(call: Call): Outcome {
-  return call.tool.remote ? call.tool.remote.run(call) : enter(call, 1);
+  if (!call.tool.remote) return enter(call, 1);
+  if (call.ended) throw new Stop("aborted");
+  return call.tool.remote.run(call);
 }
 
 function enter(call: Call, number: number): Outcome {
   const { tool, lineage } = call;
   const aborted = abortedOf(lineage.signals);
   if (aborted) throw aborted;
+  // Middleware may have given the call its result while it waited, and that result says that it did not start.
+  if (call.ended) throw new Stop("aborted");
 
   const attempt = new Attempt(call, number);
   const injected = injectedFor(attempt);

@@ -8,7 +8,7 @@ import type { ToolResult } from "../../protocol/result.js";
 import type { Store, StoredRecord } from "../../protocol/store.js";
 import { actorOf } from "../actor.js";
 import type { Call } from "../call.js";
-import { fromStore, recordOf, write } from "../ledger.js";
+import { fromStore, isUnknown, recordOf, write } from "../ledger.js";
 import { replayOf } from "../replay.js";
 import { failure, pending, unknownOutcome } from "../results.js";
 import { sleep, Stop } from "../waiting.js";
@@ -23,7 +23,7 @@ export function lookUpKey(call: Call): Awaitable<Outcome> {
   // Middleware may send a call through again. A record that the last pass only read is not this one's to replace.
   call.stored = undefined;
   const earlier = call.root === call ? undefined : call.family.siblings.get(call.path);
-  if (earlier) return replayOf(call, earlier);
+  if (earlier) return learn(call, replayOf(call, earlier));
   if (!call.keyed) return undefined;
   // A claim finds an earlier record too, so where nothing asks or waits before it, one trip to the store is saved.
   const { approval, cache, lock } = call.tool;
@@ -39,7 +39,7 @@ function inOrderOfArrival(call: Call): Promise<Outcome> {
   const answer = fromStore(call, store.get(call.key));
   const inOrder = Promise.allSettled([latestLookUps.get(store), answer]).then(() => {});
   latestLookUps.set(store, inOrder);
-  return inOrder.then(() => answer).then((stored) => (stored ? consultRecord(call) : undefined));
+  return inOrder.then(() => answer).then((stored) => (stored ? consultRecord(call) : learn(call, undefined)));
 }
 
 export function claimKey(call: Call): Promise<Outcome> | undefined {
@@ -84,15 +84,24 @@ export async function consultRecord(call: Call): Promise<Outcome> {
     const stored = await fromStore(call, (call.store as Store).get(call.key));
     call.stored = stored;
     const outcome = stored && (await meet(call, stored, decode<CallRecord>(stored)));
-    if (outcome !== AGAIN) return outcome;
+    if (outcome !== AGAIN) return learn(call, outcome);
     const left = deadline - Date.now();
     if (left <= 0) throw new Stop("timeout", "an earlier call with the same key, which is still running. Do not repeat it");
     await sleep(Math.min(pollDelay(looks), left), call.lineage.signals);
   }
 }
 
+/** Notes what the key has shown of earlier entries. */
+function learn(call: Call, outcome: Outcome): Outcome {
+  call.mayHaveRun = outcome !== undefined && (outcome.status === "ok" || isUnknown(outcome));
+  return outcome;
+}
+
 async function meet(call: Call, stored: StoredRecord, record: CallRecord): Promise<Outcome | typeof AGAIN> {
   const isSameInput = canonicalJson(record.input) === canonicalJson(call.input);
+  if (record.name === call.name && isSameInput) call.settlement = record.settlement;
+  // The key is free, and its record only says who freed it.
+  if (stored.state === "finished" && !record.result) return undefined;
   const isSameRequest = stored.state === "waiting" && canonicalJson(record.pause?.arguments) === canonicalJson(call.sent);
   if (record.name !== call.name || !(isSameInput || isSameRequest || call.resumed)) {
     return failure(call, "key_conflict", `This call's key was already used for another tool or other arguments, so "${call.name}" did not run.`);

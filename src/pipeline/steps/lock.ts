@@ -1,13 +1,14 @@
 import type { Call, Hold } from "../call.js";
 import { injectedForPolicy } from "../injected.js";
 import { Semaphore } from "../semaphore.js";
+import { synchronous } from "../synchronous.js";
 
 // One table for the process: a key names something in the world, whichever tool or toolbox touches it.
 const locks = new Map<string, Semaphore>();
 
 export function takeLock(call: Call): Promise<undefined> | undefined {
   if (!call.tool.lock) return undefined;
-  const key = call.tool.lock(call.parsed, injectedForPolicy(call));
+  const key = synchronous(call.tool.lock(call.parsed, injectedForPolicy(call)), "lock", call.name);
   if (typeof key !== "string" && typeof key !== "number") {
     throw new TypeError(`The "lock" of tool "${call.name}" must return a string, not ${typeof key}.`);
   }
@@ -43,6 +44,7 @@ function acquire(call: Call, key: string): Promise<undefined> | undefined {
   };
   const wait = lock.acquire(call.lineage.signals, call.tool.timeout, "another call to finish, so it did not run");
   if (!wait) return take();
+  call.hasQueued = true;
   return wait.then(take, (stop: unknown) => {
     outer?.release();
     throw stop;

@@ -3,7 +3,7 @@ import type { Awaitable } from "../../protocol/awaitable.js";
 import { copyData } from "../../protocol/copy.js";
 import { canonicalJson, isRecord } from "../../protocol/json.js";
 import type { ToolResult } from "../../protocol/result.js";
-import { withinBudget } from "../budget.js";
+import { textLength, withinBudget } from "../budget.js";
 import type { Call } from "../call.js";
 import { isContent } from "../content.js";
 import { layersOf } from "../find-tool.js";
@@ -31,7 +31,10 @@ export async function throughMiddleware(call: Call, perform: Perform): Promise<T
         return failureFrom(call, thrown);
       }
     };
-    return checked(call, await middleware(view, (changed) => passes.inTurn(depth, () => next(changed))));
+    let given = 0;
+    const noted = (result: ToolResult): ToolResult => ((given = textLength(result.content)), result);
+    const result = await middleware(view, (changed) => passes.inTurn(depth, () => next(changed).then(noted)));
+    return checked(call, result, given);
   }
 
   try {
@@ -77,9 +80,12 @@ class Passes {
   }
 }
 
-function checked(call: Call, result: unknown): ToolResult {
+/** `given` is the length of the text that the middleware got from `next`. */
+function checked(call: Call, result: unknown, given: number): ToolResult {
   if (!isResult(result)) throw new TypeError("Middleware must return a result, such as the one that next(call) gives.");
-  const content = fullTexts.has(result.content) ? result.content : withinBudget(result.content, budgetOf(call));
+  // Text that was cut fills the budget. A second cut would take off its notice, and whatever was wrapped around it.
+  const room = budgetOf(call) + (given > budgetOf(call) ? given : 0);
+  const content = fullTexts.has(result.content) ? result.content : withinBudget(result.content, room);
   return { ...result, callId: call.callId, name: call.name, content };
 }
 

@@ -6,7 +6,7 @@ import { withinBudget } from "../budget.js";
 import type { Call } from "../call.js";
 import { contentFrom, defaultContent, Rendered } from "../content.js";
 import { budgetOf, failure, withCause } from "../results.js";
-import { within } from "../waiting.js";
+import { abortedOf, within } from "../waiting.js";
 
 export function checkOutput(call: Call): Awaitable<ToolResult | undefined> {
   const { output } = call.tool;
@@ -36,7 +36,10 @@ function success(call: Call, content: ContentPart[]): ToolResult {
   return { callId, name, status: "ok", content: withinBudget(content, budgetOf(call)), artifact, repairs };
 }
 
-/** The tool has run, so a failure from here on must say that, and a cancellation comes too late to matter. */
+/** After a cancellation, how long a value that is already there may still take to be checked and written. */
+const GRACE = 1000;
+
+/** The tool has run, so a failure from here on must say that, and a cancellation only shortens the wait. */
 function afterRunning<T>(
   call: Call,
   work: () => Awaitable<T>,
@@ -45,7 +48,9 @@ function afterRunning<T>(
   try {
     const value = work();
     if (!isThenable(value)) return then(value);
-    return within(value as Promise<T>, [], call.patience)
+    const promised = Promise.resolve(value as Promise<T>);
+    return within(promised, call.lineage.signals, call.patience)
+      .catch((thrown: unknown) => (abortedOf(call.lineage.signals) ? within(promised, [], GRACE) : Promise.reject(thrown)))
       .then(then)
       .catch((thrown: unknown) => unwritable(call, thrown));
   } catch (thrown) {

@@ -5,8 +5,9 @@ export function takeSlot(call: Call): Promise<undefined> | undefined {
   const { slots } = call.entry;
   if (!slots || (call.lineage.above && hasSlotAbove(call))) return undefined;
   const wait = slots.acquire(call.lineage.signals, Infinity);
-  if (wait) return wait.then(() => keepSlot(call, slots));
-  return keepSlot(call, slots);
+  if (!wait) return keepSlot(call, slots);
+  call.hasQueued = true;
+  return wait.then(() => keepSlot(call, slots));
 }
 
 function keepSlot(call: Call, slots: Semaphore): undefined {
