@@ -10,7 +10,11 @@ import type { Driver } from "./driver.js";
 /** For each call of the latest reply: the call ready to start, or the final result that it had before a pause. */
 export type Turn = readonly ({ call: Call; result?: undefined } | { call?: undefined; result: ToolResult })[];
 
-export function prepareTurn({ agent, run, context, lineage, keying }: Driver, stepId: string, isResumed: boolean): Turn {
+export function prepareTurn(
+  { agent, run, context, lineage, keying }: Driver,
+  stepId: string,
+  isResumed: boolean,
+): Turn {
   const { step, partial, reply } = run.history;
   const { calls, finish } = reply as ModelReply;
   const parent: Parent = { id: stepId, [LINEAGE]: { ...lineage, parentId: stepId } };
@@ -19,7 +23,8 @@ export function prepareTurn({ agent, run, context, lineage, keying }: Driver, st
     const result = partial[position];
     if (result && result.status !== "pending") return { result };
     const call = prepareCall(agent.box, request, options);
-    if (finish === "refused") call.refusal = () => failure(call, "aborted", `The reply was refused, so "${call.name}" did not run.`);
+    if (finish === "refused")
+      call.refusal = () => failure(call, "aborted", `The reply was refused, so "${call.name}" did not run.`);
     call.link = run;
     call.resumed = isResumed;
     keying(call, step, position);
@@ -45,6 +50,8 @@ export async function runTurn({ run }: Driver, turn: Turn): Promise<ToolResult[]
 
 /** The position of the first result that ends the run. */
 export function directOf({ agent }: Driver, results: readonly ToolResult[]): number | undefined {
-  const position = results.findIndex(({ status, name }) => status === "ok" && agent.box.entries.get(name)?.tool.returnDirect);
+  const position = results.findIndex(
+    ({ status, name }) => status === "ok" && agent.box.entries.get(name)?.tool.returnDirect,
+  );
   return position < 0 ? undefined : position;
 }

@@ -61,7 +61,9 @@ export class LiveRun implements RunLink {
     try {
       patches = difference(this.history.saved, this.current);
     } catch (cause) {
-      throw new Error("A tool put a value that is not JSON, such as a cycle or a BigInt, in run.state or run.input.", { cause });
+      throw new Error("A tool put a value that is not JSON, such as a cycle or a BigInt, in run.state or run.input.", {
+        cause,
+      });
     }
     if (patches.length > 0) await this.note({ type: "changes", patches });
   }
@@ -121,7 +123,8 @@ function runOf(live: LiveRun, window: Window): Run {
         current.offered = [...new Set([...current.offered, ...names])];
       },
       fullText(callId, name) {
-        const isMeant = (each: ToolResult): boolean => each.callId === callId && (name === undefined || each.name === name);
+        const isMeant = (each: ToolResult): boolean =>
+          each.callId === callId && (name === undefined || each.name === name);
         const result = live.stepResults.findLast(isMeant) ?? latestResult(history.messages, isMeant);
         return result && (fullTexts.get(result.content) ?? textOf(result));
       },

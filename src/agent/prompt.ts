@@ -43,10 +43,13 @@ export class Prompt {
 
   #writeSystem(): string {
     const { box, context, instructions } = this;
-    const isOffered = (entry: Entry): boolean => (entry.tool.deferred ? this.#found.includes(entry) : isEnabled(box, entry, context));
+    const isOffered = (entry: Entry): boolean =>
+      entry.tool.deferred ? this.#found.includes(entry) : isEnabled(box, entry, context);
     const entries = box.instructing.filter(isOffered);
     const sections = [
-      typeof instructions === "function" ? synchronous(instructions(allValues(box.provided, context)), "instructions") : instructions,
+      typeof instructions === "function"
+        ? synchronous(instructions(allValues(box.provided, context)), "instructions")
+        : instructions,
       ...entries.map((entry) => {
         const section = entry.tool.instructions;
         if (typeof section !== "function") return section;
@@ -55,7 +58,8 @@ export class Prompt {
     ];
     // Related tools often share one section.
     const system = [...new Set(sections.filter(Boolean))].join("\n\n");
-    const isFixed = typeof instructions !== "function" && entries.every(({ tool }) => typeof tool.instructions === "string");
+    const isFixed =
+      typeof instructions !== "function" && entries.every(({ tool }) => typeof tool.instructions === "string");
     if (isFixed) this.#system = system;
     return system;
   }

@@ -29,7 +29,9 @@ export function droppedKeys(input: Input, root: Shape, json: unknown, output: un
   const visit = (shapes: readonly Shape[], sent: unknown, kept: unknown): void => {
     if (!isContainer(sent) || dropped.length >= MOST_ISSUES || survives(sent, kept)) return;
     const branches = candidates(shapes, sent, !input.describedApart);
-    const free = Array.isArray(sent) ? [] : Object.keys(sent).filter((key) => !branches.some(({ fields }) => fields.has(key)));
+    const free = Array.isArray(sent)
+      ? []
+      : Object.keys(sent).filter((key) => !branches.some(({ fields }) => fields.has(key)));
     for (const key of mergedKeys(free, kept)) dropped.push({ keys: [...keys, key], words: merged });
     for (const key of keysIn(sent)) {
       const slots = branches.map((branch) => branch.slot(key));

@@ -41,7 +41,9 @@ export function encode(key: string, state: RecordState, record: CallRecord | Run
 export function decode<Kind extends CallRecord | RunRecord = CallRecord | RunRecord>({ key, data }: StoreRecord): Kind {
   const record = JSON.parse(data) as Kind;
   if (record.format > FORMAT) {
-    throw new SetupError(`Record ${key} has format ${record.format}, and this Toolhaft reads up to ${FORMAT}. Upgrade Toolhaft.`);
+    throw new SetupError(
+      `Record ${key} has format ${record.format}, and this Toolhaft reads up to ${FORMAT}. Upgrade Toolhaft.`,
+    );
   }
   return record;
 }

@@ -6,7 +6,12 @@ import { layersOf } from "./find-tool.js";
 import { synchronous } from "./synchronous.js";
 
 /** Whom a caller acts for. `purpose` is what needs to know, for the error. */
-export function actorFor(catalog: Catalog, provided: readonly object[], context: object | undefined, purpose: string): string {
+export function actorFor(
+  catalog: Catalog,
+  provided: readonly object[],
+  context: object | undefined,
+  purpose: string,
+): string {
   const origin = catalog.actor ? undefined : originOf(catalog);
   const { actor } = origin ?? catalog;
   if (!actor && catalog.needsActor) {
@@ -19,11 +24,15 @@ export function actorFor(catalog: Catalog, provided: readonly object[], context:
   try {
     name = actor(allValues(origin ? [...origin.provided, ...provided] : provided, context));
   } catch (cause) {
-    throw new SetupError(`The toolbox's "actor" function threw. Check that { context } holds what it reads.`, { cause });
+    throw new SetupError(`The toolbox's "actor" function threw. Check that { context } holds what it reads.`, {
+      cause,
+    });
   }
   synchronous(name, "actor");
   if (typeof name === "string" && name !== "") return name;
-  throw new SetupError(`The toolbox's "actor" function must return a non-empty string, not ${name === "" ? "an empty one" : typeof name}.`);
+  throw new SetupError(
+    `The toolbox's "actor" function must return a non-empty string, not ${name === "" ? "an empty one" : typeof name}.`,
+  );
 }
 
 const origins = new WeakMap<Catalog["entries"], Remote["origin"][]>();
@@ -35,7 +44,8 @@ function originOf({ entries }: Catalog): Remote["origin"] | undefined {
     const all = [...entries.values()].flatMap(({ tool }) => (tool.remote?.origin.actor ? [tool.remote.origin] : []));
     origins.set(entries, (found = [...new Map(all.map((origin) => [origin.actor, origin])).values()]));
   }
-  if (found.length > 1) throw new SetupError('Queued tools here come from toolboxes with different actors. Give this toolbox an "actor".');
+  if (found.length > 1)
+    throw new SetupError('Queued tools here come from toolboxes with different actors. Give this toolbox an "actor".');
   return found[0];
 }
 

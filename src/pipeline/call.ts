@@ -42,7 +42,12 @@ export type Remote = {
   readonly origin: Pick<Catalog, "actor" | "provided">;
 };
 
-export type Hold = { readonly key: string; readonly name: string; readonly retain: () => void; readonly release: () => void };
+export type Hold = {
+  readonly key: string;
+  readonly name: string;
+  readonly retain: () => void;
+  readonly release: () => void;
+};
 
 const LEAST_PATIENCE = 3000;
 

@@ -51,6 +51,10 @@ export async function write(
 }
 
 /** Bounds a wait for the store. A memory store answers within microtasks, and needs no timer. */
-export function fromStore<T>(call: Call, work: Promise<T>, signals: readonly AbortSignal[] = call.lineage.signals): Promise<T> {
+export function fromStore<T>(
+  call: Call,
+  work: Promise<T>,
+  signals: readonly AbortSignal[] = call.lineage.signals,
+): Promise<T> {
   return call.store?.durable ? within(work, signals, call.patience, "its store, so it did not run") : work;
 }

@@ -35,7 +35,8 @@ export function lineageOf({ parent, signal, onEvent, approver, tags, metadata }:
   const inherited = parent ? ((parent as Parent)[LINEAGE] ?? { ...NONE, parentId: parent.id }) : NONE;
   if (!signal && !onEvent && !approver && !tags && !metadata) return inherited;
   // Each of these would else fail later and unseen: an AbortController for its signal, say, would cancel nothing.
-  if (signal && typeof signal.addEventListener !== "function") refuse("signal", "an AbortSignal, such as controller.signal");
+  if (signal && typeof signal.addEventListener !== "function")
+    refuse("signal", "an AbortSignal, such as controller.signal");
   if (onEvent && typeof onEvent !== "function") refuse("onEvent", "a function");
   if (approver && typeof approver !== "function") refuse("approver", "a function, such as (request) => true");
   if (tags && !Array.isArray(tags)) refuse("tags", "a list of strings");

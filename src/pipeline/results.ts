@@ -68,7 +68,11 @@ export function failureFrom(call: Call, thrown: unknown, lostWrite = false): Err
   let result: ErrorResult;
   if (isA(ToolError, thrown)) {
     Reflect.set(thrown, "callId", call.callId);
-    result = failure(call, "tool_error", String(thrown.message).trim() ? String(thrown.message) : `Tool "${call.name}" failed.`);
+    result = failure(
+      call,
+      "tool_error",
+      String(thrown.message).trim() ? String(thrown.message) : `Tool "${call.name}" failed.`,
+    );
   } else if (mayHaveWritten) result = unknownOutcome(call, "failed midway");
   else result = failure(call, "unexpected_error", `Tool "${call.name}" failed (call ${call.callId}).`);
 
@@ -81,7 +85,9 @@ export function failureFrom(call: Call, thrown: unknown, lostWrite = false): Err
 function stopped(call: Call, { code, awaited, reason }: Stop, mayHaveWritten: boolean): ErrorResult {
   const what = code === "timeout" ? `timed out after ${call.tool.timeout} ms` : "was cancelled";
   const when = call.started ? "" : awaited ? ` while waiting for ${awaited}` : " before it started";
-  const result = mayHaveWritten ? unknownOutcome(call, what) : failure(call, code, `The call to "${call.name}" ${what}${when}.`);
+  const result = mayHaveWritten
+    ? unknownOutcome(call, what)
+    : failure(call, code, `The call to "${call.name}" ${what}${when}.`);
   return reason === undefined ? result : withCause(result, reason);
 }
 
@@ -105,5 +111,7 @@ export function errorOf(result: ErrorResult): unknown {
 export function valueOf(result: ToolResult): unknown {
   if (result.status === "ok") return result.artifact;
   if (result.status === "error") throw errorOf(result);
-  throw new CallError("approval_required", `The call to "${result.name}" waits for approval.`, { callId: result.callId });
+  throw new CallError("approval_required", `The call to "${result.name}" waits for approval.`, {
+    callId: result.callId,
+  });
 }

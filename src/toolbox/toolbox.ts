@@ -52,11 +52,13 @@ function open(inside: Inventory): Toolbox<object> {
         return Promise.reject(thrown);
       }
     },
-    executeAll: async (calls, options = NO_OPTIONS) => runAll(calls.map((call, position) => prepare(call, options, position))),
+    executeAll: async (calls, options = NO_OPTIONS) =>
+      runAll(calls.map((call, position) => prepare(call, options, position))),
     search: (query, options) => search(inside, query, options?.context, options?.limit),
 
     provide(values) {
-      if (typeof values !== "object" || values === null) throw new SetupError("provide() takes an object of values: provide({ db }).");
+      if (typeof values !== "object" || values === null)
+        throw new SetupError("provide() takes an object of values: provide({ db }).");
       return open({ ...inside, provided: [...inside.provided, values] });
     },
     filter: (keep) => withEntries((entries) => entries.filter(({ spec }) => synchronous(keep(spec), "filter"))),

@@ -33,14 +33,21 @@ describe("a paused run", () => {
   it("goes on from its stored reply, with its state, and one of racing resumes drives it", async () => {
     const { helper, box, model, paid } = setUp([paying(5, 60, 70), "Done."]);
     const paused = await helper.run("Go", { context });
-    expect([paused.status, paused.approvals.map(({ input }) => input)]).toEqual(["paused", [{ amount: 60 }, { amount: 70 }]]);
+    expect([paused.status, paused.approvals.map(({ input }) => input)]).toEqual([
+      "paused",
+      [{ amount: 60 }, { amount: 70 }],
+    ]);
     expect((await box.approvals()).map(({ runId }) => runId)).toEqual([paused.id, paused.id]);
 
     await box.decide(paused.approvals[0]!.id, { approved: true });
     expect((await helper.resume(paused.id, { context })).approvals).toEqual(paused.approvals.slice(1));
     await box.decide(paused.approvals[1]!.id, { approved: false });
     for (const run of await Promise.all([1, 2, 3].map(() => helper.resume(paused.id, { context })))) {
-      expect([run.text, run.state, run.results.map(outcomeOf)]).toEqual(["Done.", { total: 65 }, ["ok", "ok", "denied"]]);
+      expect([run.text, run.state, run.results.map(outcomeOf)]).toEqual([
+        "Done.",
+        { total: 65 },
+        ["ok", "ok", "denied"],
+      ]);
     }
     expect([paid, model.requests.length]).toEqual([[5, 60], 2]);
   });
@@ -50,7 +57,11 @@ describe("a paused run", () => {
     const { id } = await helper.run("Go", { context });
     await expect(helper.resume(id, { context: { user: "bob" } })).rejects.toThrow(/no run .* for this actor/);
     const anonymous = agent({ model: scriptedModel([paying(60)]), tools: toolbox([pay]) });
-    for (const start of [anonymous.run("Go", { context }), anonymous.run("Go", { context, id: "a" }), anonymous.resume(id, { context })]) {
+    for (const start of [
+      anonymous.run("Go", { context }),
+      anonymous.run("Go", { context, id: "a" }),
+      anonymous.resume(id, { context }),
+    ]) {
       await expect(start).rejects.toThrow(/needs an actor/);
     }
   });
@@ -69,14 +80,24 @@ describe("what is stored", () => {
   function editor(edit: (state: Record<string, unknown>, step: number) => void, steps: number) {
     const inner = memoryStore();
     const stored = { size: 0 };
-    const store: Store = { ...inner, append: (key, revision, entry) => ((stored.size += entry.length), inner.append(key, revision, entry)) };
-    const change = tool({ name: "change", description, inject: { run: runtime.run.required() }, execute: (_, { run }) => edit(run.state, run.step) });
+    const store: Store = {
+      ...inner,
+      append: (key, revision, entry) => ((stored.size += entry.length), inner.append(key, revision, entry)),
+    };
+    const change = tool({
+      name: "change",
+      description,
+      inject: { run: runtime.run.required() },
+      execute: (_, { run }) => edit(run.state, run.step),
+    });
     const model = scriptedModel([...Array<ScriptStep>(steps).fill({ calls: [{ name: "change" }] }), "Done."]);
     return { stored, helper: agent({ model, tools: toolbox([change], { store }), maxSteps: Infinity }) };
   }
 
   it("rebuilds any sequence of states", async () => {
-    const json = fc.jsonValue({ maxDepth: 3, stringUnit: fc.constantFrom("a", "b", "length", "__proto__") }).map((value) => JSON.parse(JSON.stringify(value)) as unknown);
+    const json = fc
+      .jsonValue({ maxDepth: 3, stringUnit: fc.constantFrom("a", "b", "length", "__proto__") })
+      .map((value) => JSON.parse(JSON.stringify(value)) as unknown);
     await fc.assert(
       fc.asyncProperty(fc.array(json, { minLength: 1, maxLength: 5 }), async (values) => {
         const { helper } = editor((state, step) => (state.value = values[step - 1]), values.length);
@@ -99,12 +120,19 @@ describe("what is stored", () => {
 
   it("must be JSON, or the run fails and says why", async () => {
     const run = await editor((state) => void (state.big = 1n), 1).helper.run("Go");
-    expect([run.status, String(run.error), run.results.map(outcomeOf)]).toEqual(["failed", expect.stringContaining("run.state"), ["ok"]]);
+    expect([run.status, String(run.error), run.results.map(outcomeOf)]).toEqual([
+      "failed",
+      expect.stringContaining("run.state"),
+      ["ok"],
+    ]);
   });
 
   it("comes before the calls: a reply that cannot be stored runs nothing", async () => {
     const inner = memoryStore();
-    const store: Store = { ...inner, append: async (key, revision, entry) => !entry.includes('"reply"') && inner.append(key, revision, entry) };
+    const store: Store = {
+      ...inner,
+      append: async (key, revision, entry) => !entry.includes('"reply"') && inner.append(key, revision, entry),
+    };
     const { helper, paid } = setUp([paying(5)], store);
     const run = await helper.run("Go", { context });
     expect([run.status, run.messages.length, paid]).toEqual(["failed", 1, []]);
@@ -130,7 +158,10 @@ describe("an agent as a tool", () => {
 
   it("is cancelled with its parent", async () => {
     const { events, onEvent } = recorder();
-    const result = await toolbox([setUp([never]).helper.asTool(delegate)]).execute(callOf("delegate", { input: "Go" }), { context, onEvent, signal: AbortSignal.timeout(100) });
+    const result = await toolbox([setUp([never]).helper.asTool(delegate)]).execute(
+      callOf("delegate", { input: "Go" }),
+      { context, onEvent, signal: AbortSignal.timeout(100) },
+    );
     await sleep(5);
     expect(outcomeOf(result)).toBe("outcome_unknown");
     expect(events.find(({ type }) => type === "run_end")).toMatchObject({ result: { status: "aborted" } });
@@ -179,12 +210,16 @@ describe("a resume that is stopped before it reads a write's record", () => {
   it("nor if middleware fails", async () => {
     const { box, model } = setUp(["Done."], await lost());
     const tools = toolbox([box], { middleware: [() => Promise.reject(new Error("down"))] });
-    expect((await agent({ model, tools }).resume("r", { context })).results.map(outcomeOf)).toEqual(["outcome_unknown"]);
+    expect((await agent({ model, tools }).resume("r", { context })).results.map(outcomeOf)).toEqual([
+      "outcome_unknown",
+    ]);
   });
 
   it("does say so of a write that was left paused", async () => {
     const { helper } = setUp([paying(60)]);
     const { id } = await helper.run("Go", { context });
-    expect((await helper.resume(id, { context, signal: AbortSignal.abort() })).results.map(outcomeOf)).toEqual(["aborted"]);
+    expect((await helper.resume(id, { context, signal: AbortSignal.abort() })).results.map(outcomeOf)).toEqual([
+      "aborted",
+    ]);
   });
 });

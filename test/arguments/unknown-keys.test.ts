@@ -136,7 +136,8 @@ test.each<[unknown, object, string[]]>([
   [lowered.transform((record) => new Map(Object.entries(record))), { A: "a", a: "b" }, ["/input/A"]],
   [v.record(v.pipe(v.string(), v.toLowerCase()), v.string()), { A: "a", a: "b" }, ["/input/A"]],
 ])("refuses record keys that the library makes one: case %#", async (record, input, paths) => {
-  const schema = record instanceof z.ZodType ? z.object({ input: record }) : v.object({ input: record as v.GenericSchema });
+  const schema =
+    record instanceof z.ZodType ? z.object({ input: record }) : v.object({ input: record as v.GenericSchema });
   const jsonSchema = record instanceof z.ZodType ? undefined : closed({ input: "object" });
   const { code, issues = {} } = await send(schema, { input }, { jsonSchema });
   expect([code, Object.keys(issues)]).toEqual(["invalid_arguments", paths]);
@@ -146,7 +147,11 @@ test.each<[z.ZodType, object, unknown]>([
   [numbered, { "1.0": "a", 2: "b" }, { 1: "a", 2: "b" }],
   [z.record(z.string(), z.string()), { A: "a", a: "b" }, { A: "a", a: "b" }],
   [z.record(z.string().trim(), z.string()), { " A": "a", a: "b" }, { A: "a", a: "b" }],
-  [z.record(z.string(), z.string()).transform((record) => ({ names: Object.keys(record) })), { A: "a", a: "b" }, { names: ["A", "a"] }],
+  [
+    z.record(z.string(), z.string()).transform((record) => ({ names: Object.keys(record) })),
+    { A: "a", a: "b" },
+    { names: ["A", "a"] },
+  ],
 ])("accepts record keys that stay apart: case %#", async (record, input, kept) => {
   expect((await send(z.object({ input: record }), { input })).ran).toEqual({ input: kept });
 });

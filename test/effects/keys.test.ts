@@ -1,4 +1,14 @@
-import { fromContext, memoryStore, runtime, type Store, textOf, tool, toolbox, ToolError, type ToolOptions } from "toolhaft";
+import {
+  fromContext,
+  memoryStore,
+  runtime,
+  type Store,
+  textOf,
+  tool,
+  toolbox,
+  ToolError,
+  type ToolOptions,
+} from "toolhaft";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { artifactOf, callOf, gate, never, outcomeOf, sleep } from "../support/calls.js";
@@ -9,7 +19,8 @@ function setUp(body: () => unknown = () => ({ paid: true }), options: ToolOption
   const inject = { user: fromContext<string>(), secret: fromContext<string>(), key: runtime.idempotencyKey };
   const pay = tool({ name: "pay", description: "Pays.", ...options, input, inject, execute });
   const box = toolbox([pay], { actor: ({ user }) => user, store }).provide({ secret: "hunter2" });
-  const run = (key?: string, sent: string | object = { a: 1 }, user = "ann") => box.execute(callOf("pay", sent), { key, context: { user } });
+  const run = (key?: string, sent: string | object = { a: 1 }, user = "ann") =>
+    box.execute(callOf("pay", sent), { key, context: { user } });
   return { execute, pay, box, run };
 }
 afterEach(() => void vi.useRealTimers());
@@ -19,7 +30,11 @@ describe("a key", () => {
     const { run, execute } = setUp(() => sleep(5).then(() => ({ at: new Date(0) })));
     const [first, racing] = await Promise.all([run("k", '{"a":1,"b":2}'), run("k", '{"b":"2","a":1}')]);
     expect(first).not.toHaveProperty("replayed");
-    expect(racing).toMatchObject({ replayed: true, content: first.content, artifact: { at: "1970-01-01T00:00:00.000Z" } });
+    expect(racing).toMatchObject({
+      replayed: true,
+      content: first.content,
+      artifact: { at: "1970-01-01T00:00:00.000Z" },
+    });
     expect(execute).toHaveBeenCalledTimes(1);
   });
 
@@ -28,14 +43,17 @@ describe("a key", () => {
     await run("k");
     expect(outcomeOf(await run("k", { a: 2 }))).toBe("key_conflict");
     await run("k", { a: 1 }, "bob");
-    for (let again = 0; again < 2; again++) await box.executeAll([callOf("pay", { a: 1 }), callOf("pay", { a: 1 })], { key: "k", context: { user: "ann" } });
+    for (let again = 0; again < 2; again++)
+      await box.executeAll([callOf("pay", { a: 1 }), callOf("pay", { a: 1 })], { key: "k", context: { user: "ann" } });
     expect(new Set(execute.mock.calls.map(([, { key }]) => key)).size).toBe(4);
     expect(execute).toHaveBeenCalledTimes(4);
   });
 
   it("needs an actor where tools inject host values, and one that names somebody", async () => {
     const { pay, run } = setUp();
-    await expect(toolbox([pay]).execute(callOf("pay", { a: 1 }), { key: "k", context: { user: "ann", secret: "" } })).rejects.toThrow(/needs an actor/);
+    await expect(
+      toolbox([pay]).execute(callOf("pay", { a: 1 }), { key: "k", context: { user: "ann", secret: "" } }),
+    ).rejects.toThrow(/needs an actor/);
     await expect(run("k", { a: 1 }, "")).rejects.toThrow(/non-empty string/);
   });
 
@@ -58,10 +76,18 @@ describe("a key", () => {
   });
 
   it("is pushed out of the memory store only by newer finished records", async () => {
-    const { run, box } = setUp(undefined, { approval: (input) => (input as { a: number }).a > 1 }, memoryStore({ capacity: 2 }));
+    const { run, box } = setUp(
+      undefined,
+      { approval: (input) => (input as { a: number }).a > 1 },
+      memoryStore({ capacity: 2 }),
+    );
     await run("waits", { a: 2 });
     for (const key of ["1", "2", "3"]) await run(key);
-    expect([(await run("2")).replayed, (await run("1")).replayed, (await box.approvals()).length]).toEqual([true, undefined, 1]);
+    expect([(await run("2")).replayed, (await run("1")).replayed, (await box.approvals()).length]).toEqual([
+      true,
+      undefined,
+      1,
+    ]);
   });
 });
 
@@ -84,7 +110,11 @@ describe("an unknown outcome", () => {
 describe("a failing store", () => {
   const failingAt = (state: string): Store => {
     const inner = memoryStore({ lease: 20 });
-    return { ...inner, put: (record, expected) => (record.state === state ? Promise.reject(new Error("down")) : inner.put(record, expected)) };
+    return {
+      ...inner,
+      put: (record, expected) =>
+        record.state === state ? Promise.reject(new Error("down")) : inner.put(record, expected),
+    };
   };
 
   it("before the claim keeps the tool from running", async () => {
@@ -143,7 +173,10 @@ describe("the cache", () => {
   it("is bounded", async () => {
     const { run } = setUp(undefined, cached);
     for (let a = 0; a <= 1000; a++) await run(undefined, { a });
-    expect([(await run(undefined, { a: 1 })).replayed, (await run(undefined, { a: 0 })).replayed]).toEqual([true, undefined]);
+    expect([(await run(undefined, { a: 1 })).replayed, (await run(undefined, { a: 0 })).replayed]).toEqual([
+      true,
+      undefined,
+    ]);
   });
 });
 
@@ -155,7 +188,11 @@ describe("a write that is settled as not having happened", () => {
     await desk.run("k");
     const { id } = (await desk.box.unknownOutcomes())[0]!;
     await desk.box.settle(id, { happened: false, by: "auditor", reason: "Not in the ledger." });
-    return { ...desk, id, settlement: async () => (JSON.parse((await store.get(id))!.data) as { settlement?: object }).settlement };
+    return {
+      ...desk,
+      id,
+      settlement: async () => (JSON.parse((await store.get(id))!.data) as { settlement?: object }).settlement,
+    };
   }
 
   it("keeps who settled it, before and after it runs again", async () => {
@@ -175,7 +212,10 @@ describe("a write that is settled as not having happened", () => {
 
 it("does not call a replayed write a plain failure when middleware throws over it", async () => {
   const { box, execute } = setUp();
-  const broken = toolbox([box], { middleware: [(call, next) => next(call).then(() => Promise.reject(new Error("audit")))] });
-  const run = async () => outcomeOf(await broken.execute(callOf("pay", { a: 1 }), { key: "k", context: { user: "ann" } }));
+  const broken = toolbox([box], {
+    middleware: [(call, next) => next(call).then(() => Promise.reject(new Error("audit")))],
+  });
+  const run = async () =>
+    outcomeOf(await broken.execute(callOf("pay", { a: 1 }), { key: "k", context: { user: "ann" } }));
   expect([await run(), await run(), execute.mock.calls.length]).toEqual(["outcome_unknown", "outcome_unknown", 1]);
 });

@@ -3,19 +3,36 @@ import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { artifactOf, callOf, never, outcomeOf } from "../support/calls.js";
 
-function setUp(middleware: Middleware, effect: "read" | "write" = "write", body: (input: unknown) => unknown = (input) => input) {
+function setUp(
+  middleware: Middleware,
+  effect: "read" | "write" = "write",
+  body: (input: unknown) => unknown = (input) => input,
+) {
   const execute = vi.fn(body);
-  const input = z.object({ n: z.number().max(10).transform((n) => n * 2), unit: z.string().default("kg") });
-  const box = toolbox([tool({ name: "t", description: "A tool under test.", effect, input, execute })], { middleware: [middleware] });
+  const input = z.object({
+    n: z
+      .number()
+      .max(10)
+      .transform((n) => n * 2),
+    unit: z.string().default("kg"),
+  });
+  const box = toolbox([tool({ name: "t", description: "A tool under test.", effect, input, execute })], {
+    middleware: [middleware],
+  });
   return { execute, box, run: (options = {}) => box.execute(callOf("t", { n: "2" }), options) };
 }
 
 describe("middleware", () => {
   it("runs outer first, and sees the repaired JSON before defaults and transforms", async () => {
     const seen: unknown[] = [];
-    const noting = (label: string): Middleware => (call, next) => (seen.push([label, call.name, call.input, call.context]), next(call));
+    const noting =
+      (label: string): Middleware =>
+      (call, next) => (seen.push([label, call.name, call.input, call.context]), next(call));
     const outer = toolbox([setUp(noting("inner")).box], { middleware: [noting("outer")] }).provide({ db: 1 });
-    expect(artifactOf(await outer.execute(callOf("t", { n: "2" }), { context: { user: 2 } }))).toEqual({ n: 4, unit: "kg" });
+    expect(artifactOf(await outer.execute(callOf("t", { n: "2" }), { context: { user: 2 } }))).toEqual({
+      n: 4,
+      unit: "kg",
+    });
     expect(seen).toEqual(["outer", "inner"].map((label) => [label, "t", { n: 2 }, { db: 1, user: 2 }]));
   });
 
@@ -28,7 +45,10 @@ describe("middleware", () => {
 
   it("may retry a read, but never starts a write twice", async () => {
     const twice: Middleware = async (call, next) => (await Promise.all([next(call), next(call)]))[1];
-    for (const [effect, runs] of [["read", 2], ["write", 1]] as const) {
+    for (const [effect, runs] of [
+      ["read", 2],
+      ["write", 1],
+    ] as const) {
       const { run, execute } = setUp(twice, effect);
       expect(outcomeOf(await run())).toBe("ok");
       expect(execute).toHaveBeenCalledTimes(runs);
@@ -38,7 +58,11 @@ describe("middleware", () => {
   it.each<[string, Middleware, string]>([
     ["throws first", () => Promise.reject(new Error("hunter2")), "unexpected_error"],
     ["throws a ToolError first", () => Promise.reject(new ToolError("Over quota.")), "tool_error"],
-    ["throws after a write", (call, next) => next(call).then(() => Promise.reject(new Error("hunter2"))), "outcome_unknown"],
+    [
+      "throws after a write",
+      (call, next) => next(call).then(() => Promise.reject(new Error("hunter2"))),
+      "outcome_unknown",
+    ],
     ["forgets to return", (() => {}) as never, "unexpected_error"],
     ["empties the content", async (call, next) => ({ ...(await next(call)), content: [] }), "outcome_unknown"],
   ])("leaves one result when it %s", async (_what, middleware, code) => {
@@ -53,7 +77,9 @@ describe("middleware", () => {
     expect(outcomeOf(await run({ signal: AbortSignal.timeout(20) }))).toBe("aborted");
     await late();
     expect(execute).not.toHaveBeenCalled();
-    expect(outcomeOf(await setUp((call, next) => next(call), "write", never).run({ signal: AbortSignal.timeout(20) }))).toBe("outcome_unknown");
+    expect(
+      outcomeOf(await setUp((call, next) => next(call), "write", never).run({ signal: AbortSignal.timeout(20) })),
+    ).toBe("outcome_unknown");
   });
 });
 
@@ -68,10 +94,13 @@ describe("what middleware adds to a result", () => {
   };
 
   it("is not cut off a text that was cut already", async () => {
-    expect(await textAfter("x".repeat(900), (text) => `<data>${text}</data>`)).toMatch(/^<data>x{100}\n.* of 900 characters\.\]<\/data>$/);
+    expect(await textAfter("x".repeat(900), (text) => `<data>${text}</data>`)).toMatch(
+      /^<data>x{100}\n.* of 900 characters\.\]<\/data>$/,
+    );
   });
 
   it("still has a budget", async () => {
-    for (const text of ["x", "x".repeat(900)]) expect((await textAfter(text, () => "y".repeat(9000))).length).toBeLessThan(350);
+    for (const text of ["x", "x".repeat(900)])
+      expect((await textAfter(text, () => "y".repeat(9000))).length).toBeLessThan(350);
   });
 });

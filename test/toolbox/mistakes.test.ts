@@ -15,9 +15,14 @@ describe("a function that must answer at once", () => {
     ["filter", () => toolbox([tool(base)]).filter(rejecting)],
     ["actor", () => toolbox([tool(base)], { actor: rejecting }).execute(callOf("t"), { key: "k" })],
     ["instructions", () => agent({ model: model(), tools: toolbox([]), instructions: rejecting }).run("Go")],
-    ["instructions", () => agent({ model: model(), tools: toolbox([tool({ ...base, instructions: rejecting })]) }).run("Go")],
+    [
+      "instructions",
+      () => agent({ model: model(), tools: toolbox([tool({ ...base, instructions: rejecting })]) }).run("Go"),
+    ],
   ])("is refused if it is async: %s", async (field, use) => {
-    const thrown = await Promise.resolve().then(use).catch((error: unknown) => error);
+    const thrown = await Promise.resolve()
+      .then(use)
+      .catch((error: unknown) => error);
     expect(thrown).toBeInstanceOf(SetupError);
     expect(String(thrown)).toMatch(new RegExp(`"${field}".*Make it synchronous`));
     await sleep(1);

@@ -32,16 +32,19 @@ describe("a call that waits", () => {
     expect(order).toEqual(["refund", "close"]);
   });
 
-  it.each([{ toModel: never }, { output: z.string().refine(never) }])("can be cancelled while its output hangs", async (field) => {
-    vi.useFakeTimers();
-    const controller = new AbortController();
-    const execute = (): string => (controller.abort(), "paid");
-    const box = toolbox([tool({ name: "pay", description, timeout: Infinity, ...(field as object), execute })]);
-    const result = box.execute(callOf("pay"), { signal: controller.signal });
-    await vi.waitUntil(() => controller.signal.aborted);
-    await vi.advanceTimersByTimeAsync(1000);
-    expect([outcomeOf(await result), vi.getTimerCount()]).toEqual(["invalid_output", 0]);
-  });
+  it.each([{ toModel: never }, { output: z.string().refine(never) }])(
+    "can be cancelled while its output hangs",
+    async (field) => {
+      vi.useFakeTimers();
+      const controller = new AbortController();
+      const execute = (): string => (controller.abort(), "paid");
+      const box = toolbox([tool({ name: "pay", description, timeout: Infinity, ...(field as object), execute })]);
+      const result = box.execute(callOf("pay"), { signal: controller.signal });
+      await vi.waitUntil(() => controller.signal.aborted);
+      await vi.advanceTimersByTimeAsync(1000);
+      expect([outcomeOf(await result), vi.getTimerCount()]).toEqual(["invalid_output", 0]);
+    },
+  );
 });
 
 describe("a cached read", () => {
@@ -53,14 +56,26 @@ describe("a cached read", () => {
     ["lock", {}, { lock: () => "prices" }],
   ])("is not shared with a sibling whose parent holds the %s that it waits for", async (_, limits, locking) => {
     const price = tool({ ...cached, ...locking, execute: () => 5 });
-    const quote = tool({ name: "quote", description, ...locking, inject, execute: (_, { tools }) => sleep(5).then(() => tools.call(price, {})) });
+    const quote = tool({
+      name: "quote",
+      description,
+      ...locking,
+      inject,
+      execute: (_, { tools }) => sleep(5).then(() => tools.call(price, {})),
+    });
     const results = await toolbox([quote, price], { limits }).executeAll([callOf("quote"), callOf("price")]);
     expect(results.map(textOf)).toEqual(["5", "5"]);
   });
 
   it("is not shared with another tool of the same name", async () => {
     const [listed, hidden] = [tool({ ...cached, execute: () => "retail" }), tool({ ...cached, execute: () => "cost" })];
-    const box = toolbox([listed, tool({ name: "margin", description, inject, execute: (_, { tools }) => tools.call(hidden, {}) })]);
-    expect([textOf(await box.execute(callOf("margin"))), textOf(await box.execute(callOf("price")))]).toEqual(["cost", "retail"]);
+    const box = toolbox([
+      listed,
+      tool({ name: "margin", description, inject, execute: (_, { tools }) => tools.call(hidden, {}) }),
+    ]);
+    expect([textOf(await box.execute(callOf("margin"))), textOf(await box.execute(callOf("price")))]).toEqual([
+      "cost",
+      "retail",
+    ]);
   });
 });

@@ -18,7 +18,11 @@ export function readResult(): Tool<Input, string> {
       type: "object",
       properties: {
         callId: { type: "string", description: "The id of the call whose result was truncated." },
-        offset: { type: "integer", minimum: 0, description: "How many characters to skip: those that you have already seen." },
+        offset: {
+          type: "integer",
+          minimum: 0,
+          description: "How many characters to skip: those that you have already seen.",
+        },
       },
       required: ["callId"],
       additionalProperties: false,
@@ -36,7 +40,9 @@ export function readResult(): Tool<Input, string> {
 
       const page = text.slice(offset, offset + (seen ? textOf(seen).length : DEFAULT_PAGE)).replace(HALF_CHARACTER, "");
       const end = offset + page.length;
-      return end < text.length ? `${page}\n[${text.length - end} characters remain: read on from offset ${end}.]` : page;
+      return end < text.length
+        ? `${page}\n[${text.length - end} characters remain: read on from offset ${end}.]`
+        : page;
     },
   });
 }
@@ -44,15 +50,21 @@ export function readResult(): Tool<Input, string> {
 const DEFAULT_PAGE = 30_000;
 const HALF_CHARACTER = /[\uD800-\uDBFF]$/;
 
-const resultsOf = (message: Message | undefined): readonly ToolResult[] => (message?.role === "tool" ? message.results : []);
+const resultsOf = (message: Message | undefined): readonly ToolResult[] =>
+  message?.role === "tool" ? message.results : [];
 
 function latestOf(run: Run, isMeant: (result: ToolResult) => boolean): ToolResult | undefined {
-  return run.results.findLast(isMeant) ?? resultsOf(run.messages.findLast((each) => resultsOf(each).some(isMeant))).findLast(isMeant);
+  return (
+    run.results.findLast(isMeant) ??
+    resultsOf(run.messages.findLast((each) => resultsOf(each).some(isMeant))).findLast(isMeant)
+  );
 }
 
 /** Some providers never show the model a call's id. */
 function hintOf(run: Run): string {
   const latest = [...run.messages.slice(-100).flatMap(resultsOf), ...run.results].slice(-50);
   const cut = latest.filter((result) => run.view.fullText(result.callId, result.name) !== textOf(result));
-  return cut.length > 0 ? `Truncated results: ${cut.map(({ callId, name }) => `${callId} (${name})`).join(", ")}.` : "None was truncated.";
+  return cut.length > 0
+    ? `Truncated results: ${cut.map(({ callId, name }) => `${callId} (${name})`).join(", ")}.`
+    : "None was truncated.";
 }

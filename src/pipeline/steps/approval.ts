@@ -27,11 +27,20 @@ export function askApproval(call: Call): Promise<Outcome> | undefined {
 
 async function ask(call: Call, answer: unknown): Promise<Outcome> {
   const { signals, approver } = call.lineage;
-  const isNeeded = await within(Promise.resolve(answer), signals, call.patience, "its approval rule, so it did not run");
+  const isNeeded = await within(
+    Promise.resolve(answer),
+    signals,
+    call.patience,
+    "its approval rule, so it did not run",
+  );
   // A rule that forgot to return must not wave the call through.
   if (isNeeded === false) return undefined;
   if (!approver && !canPause(call)) {
-    return failure(call, "approval_required", `The call to "${call.name}" needs approval and nobody can be asked, so it did not run.`);
+    return failure(
+      call,
+      "approval_required",
+      `The call to "${call.name}" needs approval and nobody can be asked, so it did not run.`,
+    );
   }
 
   if (!approver) actorOf(call, `The pause for approval of "${call.name}"`);
@@ -41,7 +50,11 @@ async function ask(call: Call, answer: unknown): Promise<Outcome> {
   return obey(call, approval);
 }
 
-async function askOnTheSpot(approver: Approver, approval: StoredApproval, signals: readonly AbortSignal[]): Promise<StoredApproval["decision"]> {
+async function askOnTheSpot(
+  approver: Approver,
+  approval: StoredApproval,
+  signals: readonly AbortSignal[],
+): Promise<StoredApproval["decision"]> {
   const answer = await within(Promise.resolve(approver(copyData(requestOf(approval)))), signals, Infinity);
   return stamp(typeof answer === "boolean" ? { approved: answer } : answer);
 }
@@ -53,7 +66,10 @@ function attemptsAbove(call: Call): Attempt[] {
 }
 
 function canPause(call: Call): boolean {
-  return call.store !== undefined && attemptsAbove(call).every(({ over, call: parent }) => !over && parent.started && !parent.tool.once);
+  return (
+    call.store !== undefined &&
+    attemptsAbove(call).every(({ over, call: parent }) => !over && parent.started && !parent.tool.once)
+  );
 }
 
 async function obey(call: Call, approval: StoredApproval): Promise<Outcome> {

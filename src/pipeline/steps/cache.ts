@@ -36,7 +36,8 @@ function lead(call: Call, cache: ReadCache, key: string, ttl: number): undefined
     read.leader = undefined;
     read.expiresAt = result.status === "ok" ? Date.now() + ttl : 0;
     // Those who waited share a failure too, unless it was this caller's alone.
-    const isPersonal = result.status === "pending" || (result.status === "error" && (!call.started || result.error.code === "aborted"));
+    const isPersonal =
+      result.status === "pending" || (result.status === "error" && (!call.started || result.error.code === "aborted"));
     publish(isPersonal ? undefined : copyOf(result));
   });
   return undefined;

@@ -56,7 +56,11 @@ function succeed(attempt: Attempt, value: unknown): Outcome {
   return undefined;
 }
 
-async function fail(attempt: Attempt, thrown: unknown, work: PromiseLike<unknown> | undefined): Promise<ToolResult | undefined> {
+async function fail(
+  attempt: Attempt,
+  thrown: unknown,
+  work: PromiseLike<unknown> | undefined,
+): Promise<ToolResult | undefined> {
   const { call } = attempt;
   const { retry, timeout } = call.tool;
   attempt.over = true;

@@ -28,7 +28,9 @@ export function lookUpKey(call: Call): Awaitable<Outcome> {
   // A claim finds an earlier record too, so where nothing asks or waits before it, one trip to the store is saved.
   const { approval, cache, lock } = call.tool;
   if (lock) return inOrderOfArrival(call);
-  return approval || cache || call.resumed || (call.store?.durable && call.entry.slots?.isFull) ? consultRecord(call) : undefined;
+  return approval || cache || call.resumed || (call.store?.durable && call.entry.slots?.isFull)
+    ? consultRecord(call)
+    : undefined;
 }
 
 const latestLookUps = new WeakMap<Store, Promise<unknown>>();
@@ -86,7 +88,8 @@ export async function consultRecord(call: Call): Promise<Outcome> {
     const outcome = stored && (await meet(call, stored, decode<CallRecord>(stored)));
     if (outcome !== AGAIN) return learn(call, outcome);
     const left = deadline - Date.now();
-    if (left <= 0) throw new Stop("timeout", "an earlier call with the same key, which is still running. Do not repeat it");
+    if (left <= 0)
+      throw new Stop("timeout", "an earlier call with the same key, which is still running. Do not repeat it");
     await sleep(Math.min(pollDelay(looks), left), call.lineage.signals);
   }
 }
@@ -102,13 +105,22 @@ async function meet(call: Call, stored: StoredRecord, record: CallRecord): Promi
   if (record.name === call.name && isSameInput) call.settlement = record.settlement;
   // The key is free, and its record only says who freed it.
   if (stored.state === "finished" && !record.result) return undefined;
-  const isSameRequest = stored.state === "waiting" && canonicalJson(record.pause?.arguments) === canonicalJson(call.sent);
+  const isSameRequest =
+    stored.state === "waiting" && canonicalJson(record.pause?.arguments) === canonicalJson(call.sent);
   if (record.name !== call.name || !(isSameInput || isSameRequest || call.resumed)) {
-    return failure(call, "key_conflict", `This call's key was already used for another tool or other arguments, so "${call.name}" did not run.`);
+    return failure(
+      call,
+      "key_conflict",
+      `This call's key was already used for another tool or other arguments, so "${call.name}" did not run.`,
+    );
   }
   // A framework's key is not scoped to an actor, so that a second actor cannot use one approval again.
   if (record.actor !== actorOf(call, "A key")) {
-    return failure(call, "key_conflict", `This call's key was already used for another caller, so "${call.name}" did not run.`);
+    return failure(
+      call,
+      "key_conflict",
+      `This call's key was already used for another caller, so "${call.name}" did not run.`,
+    );
   }
   if (record.result) return replayOf(call, restoreResult(record.result, call.callId, call.name));
   if (stored.state === "running" && !stored.lapsed) return AGAIN;
@@ -131,5 +143,6 @@ async function meet(call: Call, stored: StoredRecord, record: CallRecord): Promi
 function adopt(call: Call, { approvals, pause }: CallRecord): void {
   if (approvals) call.family.approvals = approvals;
   call.hasPaused = pause !== undefined;
-  for (const [path, stored] of Object.entries(pause?.siblings ?? {})) call.family.siblings.set(path, restoreResult(stored, "", ""));
+  for (const [path, stored] of Object.entries(pause?.siblings ?? {}))
+    call.family.siblings.set(path, restoreResult(stored, "", ""));
 }

@@ -11,16 +11,25 @@ import { abortedOf, within } from "../waiting.js";
 export function checkOutput(call: Call): Awaitable<ToolResult | undefined> {
   const { output } = call.tool;
   if (!output) return undefined;
-  return afterRunning(call, () => output.check(call.returned), (checked: Checked) => {
-    if (!checked.ok) return invalidOutput(call, "does not match its output schema", checked.issues);
-    call.returned = checked.value;
-    return undefined;
-  });
+  return afterRunning(
+    call,
+    () => output.check(call.returned),
+    (checked: Checked) => {
+      if (!checked.ok) return invalidOutput(call, "does not match its output schema", checked.issues);
+      call.returned = checked.value;
+      return undefined;
+    },
+  );
 }
 
 export function renderOutput(call: Call): Awaitable<ToolResult | undefined> {
   const { toModel } = call.tool;
-  if (toModel) return afterRunning(call, () => toModel(call.returned), (rendered) => success(call, contentFrom(rendered)));
+  if (toModel)
+    return afterRunning(
+      call,
+      () => toModel(call.returned),
+      (rendered) => success(call, contentFrom(rendered)),
+    );
   try {
     const { returned } = call;
     if (!(returned instanceof Rendered)) return success(call, defaultContent(returned));
@@ -50,7 +59,9 @@ function afterRunning<T>(
     if (!isThenable(value)) return then(value);
     const promised = Promise.resolve(value as Promise<T>);
     return within(promised, call.lineage.signals, call.patience)
-      .catch((thrown: unknown) => (abortedOf(call.lineage.signals) ? within(promised, [], GRACE) : Promise.reject(thrown)))
+      .catch((thrown: unknown) =>
+        abortedOf(call.lineage.signals) ? within(promised, [], GRACE) : Promise.reject(thrown),
+      )
       .then(then)
       .catch((thrown: unknown) => unwritable(call, thrown));
   } catch (thrown) {
@@ -63,5 +74,10 @@ function unwritable(call: Call, thrown: unknown): ErrorResult {
 }
 
 function invalidOutput(call: Call, fault: string, issues?: Issue[]): ErrorResult {
-  return failure(call, "invalid_output", `Tool "${call.name}" did run, but its result ${fault} (call ${call.callId}).`, issues);
+  return failure(
+    call,
+    "invalid_output",
+    `Tool "${call.name}" did run, but its result ${fault} (call ${call.callId}).`,
+    issues,
+  );
 }
