@@ -2,19 +2,26 @@ import type { Values } from "../context/injection.js";
 import type { NoContext } from "../context/needs.js";
 import { deriveKey } from "../journal/keys.js";
 import { actorFor } from "../pipeline/actor.js";
+import type { Call } from "../pipeline/call.js";
 import { eventStream } from "../pipeline/event-stream.js";
+import * as extensions from "../pipeline/extensions.js";
 import { union } from "../pipeline/lineage.js";
 import type { StartOptions } from "../pipeline/options.js";
 import { checkKey } from "../pipeline/prepare.js";
+import { preloadExtensions } from "../pipeline/steps/extend.js";
 import { SetupError } from "../protocol/errors.js";
 import { secretId } from "../protocol/ids.js";
 import type { RunResult } from "../protocol/run.js";
+import type { Store } from "../protocol/store.js";
 import { type Inventory, requireInventory } from "../toolbox/inventory.js";
 import { agentAsTool } from "./as-tool.js";
 import { drive, type Plan } from "./drive.js";
 import type { AgentSettings } from "./driver.js";
 import { openingOf } from "./opening.js";
 import type { Agent, AgentOptions, RunOptions } from "./types.js";
+
+// An agent always needs the extensions. So only a bundle that leaves the agent out has to load them at first use.
+preloadExtensions(extensions);
 
 type Options = StartOptions & RunOptions<unknown>;
 
@@ -50,10 +57,18 @@ function stored(box: Inventory, id: string, { context }: Options, purpose: strin
     home: { store: box.store, key },
     keying(call, step, position) {
       call.actor = actor;
-      call.key = deriveKey(key, step, position);
-      call.keyed = true;
+      call.keyParts = [key, step, position];
+      call.keyed = needsClaim(call, box.store);
     },
   };
+}
+
+/**
+ * A run has one driver, which stores each step's results. Where the store dies with the process and no lease runs out, nothing
+ * can come back to a call but the resume of its own pause, so a call that cannot pause is safe without a claim.
+ */
+function needsClaim({ resumed, tool }: Call, { durable, lease }: Store): boolean {
+  return durable || lease !== Infinity || resumed || Boolean(tool.approval || tool.injection.nests || tool.remote);
 }
 
 function settingsOf({ model, tools, instructions, maxSteps = 20, window = Infinity, name, onEvent }: AgentOptions<Values>): AgentSettings {

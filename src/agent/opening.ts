@@ -8,13 +8,13 @@ import type { RunEntry } from "./entries.js";
 export type StartEntry = Extract<RunEntry, { type: "start" }>;
 
 /** Checks what a run starts from. One bad message would fail every request of the run. */
-export function openingOf(input: unknown, state: unknown = {}): StartEntry {
+export function openingOf(input: unknown, state?: unknown): StartEntry {
   const given = typeof input === "string" ? [{ role: "user", content: input }] : input;
   if (!Array.isArray(given)) throw new SetupError("A run starts from a string or a list of messages.");
   const messages = given.map(messageOf);
   if (!messages.some(({ role }) => role === "user")) throw new SetupError("A run's messages must hold a user message.");
   for (let index = 0; index <= messages.length; index++) checkPair(messages[index - 1], messages[index], index);
-  return { type: "start", messages, state: stateOf(state) };
+  return { type: "start", messages, state: state === undefined ? {} : stateOf(state) };
 }
 
 function messageOf(message: unknown, index: number): Message {

@@ -8,6 +8,8 @@ export type Values = Record<string, unknown>;
 export type Injection = {
   readonly host: readonly { readonly name: string; readonly isRequired: boolean }[];
   readonly runtime: readonly { readonly name: string; readonly from: RuntimeName; readonly isRequired: boolean }[];
+  /** The tool can start calls below its own. */
+  readonly nests: boolean;
 };
 
 export function planInjection(toolName: string, inject: object): Injection {
@@ -26,7 +28,7 @@ export function planInjection(toolName: string, inject: object): Injection {
     if (key.source === "host") host.push({ name, isRequired });
     else runtime.push({ name, from: key.name as RuntimeName, isRequired });
   }
-  return { host, runtime };
+  return { host, runtime, nests: runtime.some(({ from }) => from === "tools" || from === "call") };
 }
 
 /** Bound values come first, so a caller cannot override them. Each is read by name, so getters work. */

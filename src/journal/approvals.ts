@@ -1,4 +1,4 @@
-import type { Approval, ApprovalRequest, Decision } from "../protocol/approval.js";
+import { type Approval, type ApprovalRequest, type Decision, requestOf } from "../protocol/approval.js";
 import { SetupError } from "../protocol/errors.js";
 import { secretId } from "../protocol/ids.js";
 import type { Store, StoredRecord } from "../protocol/store.js";
@@ -18,10 +18,6 @@ export function hasExpired(approval: ApprovalRequest): boolean {
 
 export function isOpen(approval: StoredApproval): boolean {
   return !approval.decision && !hasExpired(approval);
-}
-
-export function requestOf({ id, name, input, expiresAt }: StoredApproval): ApprovalRequest {
-  return { id, name, input, expiresAt };
 }
 
 /** Only `approved: true` approves: a form's "false" is truthy. */

@@ -1,5 +1,4 @@
 import type { Values } from "../context/injection.js";
-import { deriveKey } from "../journal/keys.js";
 import type { CallRecord, StoredApproval } from "../journal/records.js";
 import type { Awaitable } from "../protocol/awaitable.js";
 import type { ToolCall } from "../protocol/call.js";
@@ -17,6 +16,8 @@ import type { Semaphore } from "./semaphore.js";
 
 /** One stage of the pipeline. It gives a result to end the call, or nothing to go on. */
 export type Step = (call: Call) => Awaitable<ToolResult | undefined>;
+
+export type Extensions = typeof import("./extensions.js");
 
 /** What a call and all the siblings below it share. */
 export type Family = {
@@ -70,6 +71,9 @@ export class Call {
   path = "";
   /** Whether the call is recorded in the store, under `key`. */
   keyed = false;
+  /** What `key` is made from, when it is first needed. */
+  keyParts: readonly (string | number)[] | undefined;
+  extensions: Extensions | undefined;
   /** It comes from a stored call, so its key is known to be its own. */
   resumed = false;
   actor: string | undefined;
@@ -132,7 +136,9 @@ export class Call {
 
   /** Finds the call's record, and is its `idempotencyKey`. */
   get key(): string {
-    return (this.#key ??= this.root === this ? secretId() : deriveKey(this.root.key, this.path));
+    if (this.#key !== undefined) return this.#key;
+    const parts = this.root === this ? this.keyParts : [this.root.key, this.path];
+    return (this.#key = parts ? (this.root.extensions as Extensions).deriveKey(...parts) : secretId());
   }
 
   set key(key: string) {

@@ -1,37 +1,33 @@
 import { andThen, type Awaitable } from "../protocol/awaitable.js";
 import type { ToolResult } from "../protocol/result.js";
-import type { Call, Step } from "./call.js";
+import type { Call, Extensions, Step } from "./call.js";
 import { announceEnd, announceStart } from "./events.js";
 import { failureFrom } from "./results.js";
-import { askApproval } from "./steps/approval.js";
 import { readArguments } from "./steps/arguments.js";
-import { consultCache } from "./steps/cache.js";
 import { execute } from "./steps/execute.js";
-import { claimKey, lookUpKey } from "./steps/key.js";
 import { takeLock } from "./steps/lock.js";
-import { throughMiddleware } from "./steps/middleware.js";
+import { extend } from "./steps/extend.js";
 import { checkOutput, renderOutput } from "./steps/output.js";
-import { record } from "./steps/record.js";
 import { takeSlot } from "./steps/slot.js";
 
 /** Before middleware. The tool and its host values were found when the call was prepared. */
-const ADMIT: readonly Step[] = [refuseEarly, readArguments];
+const ADMIT: readonly Step[] = [refuseEarly, readArguments, extend];
 
 /** Inside middleware. The slot comes before the lock: the other way round deadlocks with siblings. */
 const PERFORM: readonly Step[] = [
-  lookUpKey,
-  askApproval,
-  consultCache,
+  (call) => call.extensions?.lookUpKey(call),
+  (call) => call.extensions?.askApproval(call),
+  (call) => call.extensions?.consultCache(call),
   takeSlot,
   takeLock,
-  claimKey,
+  (call) => call.extensions?.claimKey(call),
   execute,
   checkOutput,
   renderOutput,
 ];
 
 const DIRECT: readonly Step[] = [...ADMIT, ...PERFORM];
-const WRAPPED: readonly Step[] = [...ADMIT, (call) => throughMiddleware(call, perform)];
+const WRAPPED: readonly Step[] = [...ADMIT, (call) => (call.extensions as Extensions).throughMiddleware(call, perform)];
 
 /** The one path of every call. It always gives a result, and never throws. */
 export function runCall(call: Call): Awaitable<ToolResult> {
@@ -60,7 +56,7 @@ function refuseEarly(call: Call): ToolResult | undefined {
 
 /** Records the result, and only then gives back the slot and the lock. */
 function conclude(call: Call, result: ToolResult): Awaitable<ToolResult> {
-  const recorded = record(call, result);
+  const recorded = call.extensions?.record(call, result) ?? result;
   return recorded instanceof Promise ? recorded.then((stored) => call.cleanUp(stored)) : call.cleanUp(recorded);
 }
 

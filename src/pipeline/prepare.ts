@@ -1,4 +1,3 @@
-import { deriveKey } from "../journal/keys.js";
 import type { ToolCall } from "../protocol/call.js";
 import { SetupError } from "../protocol/errors.js";
 import { actorOf } from "./actor.js";
@@ -63,7 +62,7 @@ export function unknownTool(catalog: Catalog | undefined, name: string, request:
 export function useHostKey(call: Call, key: string, position?: number): void {
   checkKey(key);
   if (call.refusal) return;
-  call.key = deriveKey("call", actorOf(call, "A key"), key, position ?? "");
+  call.keyParts = ["call", actorOf(call, "A key"), key, position ?? ""];
   call.keyed = true;
 }
 

@@ -1,5 +1,5 @@
 import type { StoredApproval } from "../journal/records.js";
-import { requestOf } from "../journal/approvals.js";
+import { requestOf } from "../protocol/approval.js";
 import type { ContentPart } from "../protocol/call.js";
 import { CallError, SetupError, ToolError } from "../protocol/errors.js";
 import { withHidden } from "../protocol/hidden.js";

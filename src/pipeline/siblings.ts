@@ -1,16 +1,17 @@
 import { deriveKey } from "../journal/keys.js";
+import type { Awaitable } from "../protocol/awaitable.js";
 import { CallError, SetupError } from "../protocol/errors.js";
 import { canonicalJson } from "../protocol/json.js";
+import type { ToolResult } from "../protocol/result.js";
 import type { Attempt, Call } from "./call.js";
 import type { Catalog, Entry } from "./catalog.js";
 import { compiledOf } from "./compiled-tool.js";
 import { RunningCall } from "./injected.js";
-import { runCall } from "./pipeline.js";
 import { checkNeeds, prepareNamed } from "./prepare.js";
 import { callErrorOf, failure, failureFrom, valueOf } from "./results.js";
 
-/** `runtime.tools.call`. */
-export async function callSibling(catalog: Catalog, attempt: Attempt, target: unknown, input: unknown): Promise<unknown> {
+/** `runtime.tools.call`. `runCall` is handed in, since the pipeline is what loads this. */
+export async function callSibling(runCall: (call: Call) => Awaitable<ToolResult>, catalog: Catalog, attempt: Attempt, target: unknown, input: unknown): Promise<unknown> {
   const parent = attempt.call;
   if (attempt.pausedBy) throw new CallError("approval_required", `The call to "${parent.name}" is pausing for approval.`);
   const entry = typeof target === "string" ? entryNamed(catalog, parent.entry, target) : entryOf(catalog, parent.entry, target);

@@ -21,3 +21,8 @@ export type Approval = ApprovalRequest & {
   runId?: string;
   decision?: Decision & { at: number };
 };
+
+/** The request alone, without what is kept beside it. */
+export function requestOf({ id, name, input, expiresAt }: ApprovalRequest): ApprovalRequest {
+  return { id, name, input, expiresAt };
+}

@@ -1,10 +1,11 @@
 const DIGITS = 32;
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 // Asking for random bytes costs several calls' worth of time, however few they are.
 let unused = "";
 
 /** 128 random bits in hex, for ids that must not be guessed. */
 export function secretId(): string {
-  unused ||= Array.from(crypto.getRandomValues(new Uint32Array(256)), (word) => word.toString(16).padStart(8, "0")).join("");
+  unused ||= Array.from(crypto.getRandomValues(new Uint8Array(1024)), (byte) => HEX[byte]).join("");
   const id = unused.slice(0, DIGITS);
   unused = unused.slice(DIGITS);
   return id;

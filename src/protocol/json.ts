@@ -19,7 +19,9 @@ export function canonicalJson(value: unknown): string {
 
 /** Sets a key as `JSON.parse` would: `__proto__` becomes a property, never a prototype. */
 export function setOwn(target: object, key: string | number, value: unknown): void {
-  Object.defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true });
+  // Plain assignment is many times quicker, and the same for any key that is not inherited.
+  if (!(key in Object.prototype)) (target as Record<string | number, unknown>)[key] = value;
+  else Object.defineProperty(target, key, { value, writable: true, enumerable: true, configurable: true });
 }
 
 /** The JSON Pointer of a child. */

@@ -24,7 +24,7 @@ export function scriptedModel(script: readonly ScriptStep[]): ScriptedModel {
     requests,
     async generate(request) {
       const { system, messages, tools, onDelta } = request;
-      const number = requests.push({ system, messages: copyData(messages), tools });
+      const number = requests.push({ system, messages: copyData(messages, new Map()), tools });
       const step = script[number - 1];
       if (step === undefined) throw new Error(`The scripted model was asked ${number} times, and its script has ${script.length} replies.`);
       const reply = replyOf(typeof step === "function" ? await step(request) : step, number);

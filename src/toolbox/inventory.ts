@@ -1,9 +1,9 @@
 import type { Values } from "../context/injection.js";
 import type { Siblings } from "../context/runtime-values.js";
-import type { Attempt } from "../pipeline/call.js";
+import type { Attempt, Extensions } from "../pipeline/call.js";
 import type { Catalog, Entry } from "../pipeline/catalog.js";
 import { isEnabled } from "../pipeline/find-tool.js";
-import { callSibling } from "../pipeline/siblings.js";
+import { runCall } from "../pipeline/pipeline.js";
 import { SetupError } from "../protocol/errors.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import type { SearchIndex } from "./search/index.js";
@@ -63,7 +63,7 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
 
 function siblingsOf(this: Inventory, attempt: Attempt): Siblings {
   return {
-    call: (target: unknown, input?: unknown) => callSibling(this, attempt, target, input),
+    call: (target: unknown, input?: unknown) => (attempt.call.extensions as Extensions).callSibling(runCall, this, attempt, target, input),
     search: (query, options) => search(this, query, attempt.call.options.context, options?.limit),
   } as Siblings;
 }

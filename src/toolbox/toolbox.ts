@@ -1,19 +1,17 @@
 import type { Values } from "../context/injection.js";
 import type { ContextOf, NoContext, Simplify } from "../context/needs.js";
-import { decide, getApproval, pendingApprovals } from "../journal/approvals.js";
-import { settle, unknownOutcomes } from "../journal/unknown-outcomes.js";
 import type { Call } from "../pipeline/call.js";
 import type { Entry } from "../pipeline/catalog.js";
 import { runAll, runForResult } from "../pipeline/deliver.js";
 import type { StartOptions } from "../pipeline/options.js";
 import { checkNeeds, prepareCall, useHostKey } from "../pipeline/prepare.js";
 import { synchronous } from "../pipeline/synchronous.js";
+import { loadExtensions } from "../pipeline/steps/extend.js";
 import type { ToolCall } from "../protocol/call.js";
 import { SetupError } from "../protocol/errors.js";
 import { withHidden } from "../protocol/hidden.js";
 import { assemble } from "./assemble.js";
 import { INVENTORY, type Inventory, inventory, search, specsFor } from "./inventory.js";
-import { prepareResume } from "./resume.js";
 import type { Member, Toolbox, ToolboxOptions } from "./types.js";
 
 /**
@@ -64,12 +62,13 @@ function open(inside: Inventory): Toolbox<object> {
     filter: (keep) => withEntries((entries) => entries.filter(({ spec }) => synchronous(keep(spec), "filter"))),
     prefix: (text) => withEntries((entries) => entries.map((entry) => prefixed(entry, text))),
 
-    decide: (id, decision) => decide(store, id, decision),
-    resume: async (id, options = NO_OPTIONS) => runForResult(await prepareResume(inside, id, options)),
-    approvals: () => pendingApprovals(store),
-    approval: (id) => getApproval(store, id),
-    unknownOutcomes: () => unknownOutcomes(store),
-    settle: (id, settlement) => settle(store, id, settlement),
+    decide: async (id, decision) => (await loadExtensions()).decide(store, id, decision),
+    resume: async (id, options = NO_OPTIONS) =>
+      runForResult(await (await loadExtensions()).prepareResume(inside, id, options)),
+    approvals: async () => (await loadExtensions()).pendingApprovals(store),
+    approval: async (id) => (await loadExtensions()).getApproval(store, id),
+    unknownOutcomes: async () => (await loadExtensions()).unknownOutcomes(store),
+    settle: async (id, settlement) => (await loadExtensions()).settle(store, id, settlement),
   };
   return withHidden(box, INVENTORY, inside);
 }

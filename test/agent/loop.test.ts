@@ -1,4 +1,4 @@
-import { agent, fromContext, type Message, type Model, type RunResult, runtime, tool, toolbox, ToolError } from "toolhaft";
+import { agent, fromContext, type Message, type Model, type RunResult, runtime, tool, toolbox, ToolError, type UnknownOutcome } from "toolhaft";
 import { scriptedModel, type ScriptStep } from "toolhaft/testing";
 import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
@@ -139,4 +139,12 @@ describe("concurrent runs of one agent", () => {
     const runs = await Promise.all(["ann", "bob"].map((user) => helper.run("Go", { state, context: { user } })));
     expect([state, ...runs.map((run) => run.state)]).toEqual([{ names: [] }, { names: ["ann"] }, { names: ["bob"] }]);
   });
+});
+
+it("lists a run's write of unknown outcome for the host to settle", async () => {
+  const lose = tool({ name: "lose", description, inject: { key: runtime.idempotencyKey }, execute: (_, { key }) => Promise.reject(new Error(key)) });
+  const tools = toolbox([lose]);
+  const { results } = await agent({ model: scriptedModel([calling("lose"), "Done."]), tools }).run("Go");
+  const [{ id }] = (await tools.unknownOutcomes()) as [UnknownOutcome];
+  expect(results[0]?.status === "error" && results[0].error.cause).toEqual(new Error(id));
 });

@@ -72,6 +72,7 @@ function queued(inside: Inventory, entry: Entry, dispatcher: Dispatcher): Compil
     spec,
     remote: { origin, run: (call) => dispatcher.send(call, describeCall(call, actorToSend(call))) },
     injection: {
+      ...injection,
       host: injection.host.map(({ name }) => ({ name, isRequired: false })),
       runtime: injection.runtime.map((key) => (key.from === "callId" ? key : { ...key, isRequired: false })),
     },

@@ -74,7 +74,7 @@ export class ToolViews {
 
   #injected(entry: Entry): ToolDetail["injected"] {
     const { host, runtime } = entry.tool.injection;
-    const optional = { host: host.map(({ name }) => ({ name, isRequired: false })), runtime };
+    const optional = { ...entry.tool.injection, host: host.map(({ name }) => ({ name, isRequired: false })) };
     const values = hostValues(entry.spec.name, optional, layersOf(this.loaded.inside, entry), this.loaded.context);
     return [
       ...host.map(({ name, isRequired }) => ({

@@ -1,6 +1,6 @@
-import { newApproval, requestOf, stamp } from "../../journal/approvals.js";
+import { newApproval, stamp } from "../../journal/approvals.js";
 import type { StoredApproval } from "../../journal/records.js";
-import type { Approver } from "../../protocol/approval.js";
+import { type Approver, requestOf } from "../../protocol/approval.js";
 import { copyData } from "../../protocol/copy.js";
 import { canonicalJson } from "../../protocol/json.js";
 import type { ToolResult } from "../../protocol/result.js";

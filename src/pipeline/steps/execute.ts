@@ -28,7 +28,7 @@ function enter(call: Call, number: number): Outcome {
   let returned: unknown;
   try {
     // The function may change its input, and the next attempt must not see that.
-    returned = tool.execute(tool.retry ? copyData(call.parsed) : call.parsed, injected);
+    returned = tool.execute(tool.retry ? copyData(call.parsed, new Map()) : call.parsed, injected);
     if (isGenerator(returned)) returned = drain(returned, attempt);
     if (!isThenable(returned)) return succeed(attempt, returned);
   } catch (thrown) {

@@ -15,7 +15,9 @@ export function record(call: Call, result: ToolResult): Awaitable<ToolResult> {
   if (pausesHere) return storePause(call, result);
   // A cached read has claimed nothing, but its key must give the same result after the cache has moved on.
   const isCacheHit = call.keyed && result.replayed === true && call.tool.cache !== undefined && !call.stored;
-  return call.claim || isCacheHit ? storeResult(call, result) : result;
+  // A run's call that needed no claim must still be there for the host to settle.
+  const isUnclaimedDoubt = !call.keyed && call.keyParts !== undefined && isUnknown(result);
+  return call.claim || isCacheHit || isUnclaimedDoubt ? storeResult(call, result) : result;
 }
 
 /** Whether a repeat gets this result, rather than running again. */

@@ -9,10 +9,12 @@ const STOP_WORDS = new Set(
 );
 
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+// The segmenter's time grows with the square of its input, so a run with no punctuation is taken in pieces.
+const LONGEST_UNSPACED_RUN = 500;
 // A run of one kind. The last three split getHTTPStatus, listURLs and base64 where a reader would.
 const RUN = new RegExp(
   [
-    String.raw`(?<unspaced>(?:(?=[\p{L}\p{M}])[${UNSPACED}])+)`,
+    String.raw`(?<unspaced>(?:(?=[\p{L}\p{M}])[${UNSPACED}]){1,${LONGEST_UNSPACED_RUN}})`,
     String.raw`(?<hangul>\p{sc=Hangul}+)`,
     String.raw`\p{Lu}{2,}s?(?!\p{Ll})`,
     String.raw`\p{Lu}?(?:(?![${UNSPACED}\p{sc=Hangul}])[\p{Ll}\p{Lo}\p{Lm}\p{M}])+|\p{Lu}`,

@@ -1,9 +1,9 @@
 import { requireApproval } from "../journal/approvals.js";
-import { actorOf } from "../pipeline/actor.js";
-import type { Call } from "../pipeline/call.js";
-import type { Catalog } from "../pipeline/catalog.js";
-import type { StartOptions } from "../pipeline/options.js";
-import { checkNeeds, prepareCall } from "../pipeline/prepare.js";
+import { actorOf } from "./actor.js";
+import type { Call } from "./call.js";
+import type { Catalog } from "./catalog.js";
+import type { StartOptions } from "./options.js";
+import { checkNeeds, prepareCall } from "./prepare.js";
 import { SetupError } from "../protocol/errors.js";
 
 /** The call that an approval belongs to, ready to go through the pipeline again. */
