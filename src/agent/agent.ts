@@ -35,14 +35,16 @@ export function agent<Context = NoContext>(options: AgentOptions<Context>): Agen
     const chosenId = given.id ?? given.key;
     if (chosenId !== undefined) return drive(settings, { ...stored(box, chosenId, given, "A run id"), opening }, given);
     // With no actor to bind it to, the run could never be resumed, so nothing of it is stored.
-    if (!box.actor && box.needsActor) return drive(settings, { id: secretId(), opening, home: undefined, keying() {} }, given);
+    if (!box.actor && box.needsActor)
+      return drive(settings, { id: secretId(), opening, home: undefined, keying() {} }, given);
     return drive(settings, { ...stored(box, secretId(), given, "A run"), opening }, given);
   }
 
   return {
     run,
     stream: (input: unknown, given: Options = {}) => eventStream(given, (streamed) => run(input, streamed)),
-    resume: async (id: string, given: Options = {}) => drive(settings, { ...stored(box, id, given, "A resume"), opening: undefined }, given),
+    resume: async (id: string, given: Options = {}) =>
+      drive(settings, { ...stored(box, id, given, "A resume"), opening: undefined }, given),
     asTool: (toolOptions: Parameters<typeof agentAsTool>[1]) => agentAsTool(settings, toolOptions),
   } as unknown as Agent<Context>;
 }
@@ -71,9 +73,19 @@ function needsClaim({ resumed, tool }: Call, { durable, lease }: Store): boolean
   return durable || lease !== Infinity || resumed || Boolean(tool.approval || tool.injection.nests || tool.remote);
 }
 
-function settingsOf({ model, tools, instructions, maxSteps = 20, window = Infinity, name, onEvent }: AgentOptions<Values>): AgentSettings {
+function settingsOf({
+  model,
+  tools,
+  instructions,
+  maxSteps = 20,
+  window = Infinity,
+  name,
+  onEvent,
+}: AgentOptions<Values>): AgentSettings {
   if (typeof model?.generate !== "function") {
-    throw new SetupError('agent() needs a "model": an object with generate(request), such as openaiChatModel(client, params).');
+    throw new SetupError(
+      'agent() needs a "model": an object with generate(request), such as openaiChatModel(client, params).',
+    );
   }
   for (const [option, value] of Object.entries({ maxSteps, window })) {
     if (!((Number.isInteger(value) || value === Infinity) && value >= 1)) {
@@ -81,5 +93,13 @@ function settingsOf({ model, tools, instructions, maxSteps = 20, window = Infini
     }
   }
   const box = requireInventory(tools, 'The "tools" of agent()');
-  return { model, box, instructions, maxSteps, window, name, listeners: union(onEvent ? [onEvent] : [], box.surroundings.listeners) };
+  return {
+    model,
+    box,
+    instructions,
+    maxSteps,
+    window,
+    name,
+    listeners: union(onEvent ? [onEvent] : [], box.surroundings.listeners),
+  };
 }

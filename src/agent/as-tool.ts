@@ -18,7 +18,9 @@ import { openingOf } from "./opening.js";
 
 const INPUT = {
   type: "object",
-  properties: { input: { type: "string", description: "The task, with all that is needed to do it. The agent sees nothing else." } },
+  properties: {
+    input: { type: "string", description: "The task, with all that is needed to do it. The agent sees nothing else." },
+  },
   required: ["input"],
   additionalProperties: false,
 };
@@ -46,7 +48,8 @@ export function agentAsTool<Context>(
         id,
         opening: openingOf((input as { input: string }).input),
         home: store && { store, key: deriveKey("nested run", id) },
-        keying: (inner: Attempt["call"], step: number, position: number) => adopt(attempt, inner, `${step} ${position}`),
+        keying: (inner: Attempt["call"], step: number, position: number) =>
+          adopt(attempt, inner, `${step} ${position}`),
       };
       return answerOf(await drive(agent, plan, { context, parent }));
     },
@@ -70,5 +73,7 @@ function answerOf({ status, text, error }: RunResult): string {
   // A pause has already risen to the outer call, which pays no heed to this value.
   if (status === "done" || status === "paused") return text;
   if (status === "failed") throw error;
-  throw new ToolError(`The agent stopped before it finished (${status}). What it had done by then stands.${text ? ` It last said: ${text}` : ""}`);
+  throw new ToolError(
+    `The agent stopped before it finished (${status}). What it had done by then stands.${text ? ` It last said: ${text}` : ""}`,
+  );
 }

@@ -40,12 +40,17 @@ export async function drive(agent: AgentSettings, plan: Plan, options: StartOpti
 async function historyOf({ id, opening }: Plan, log: RunLog | undefined): Promise<History> {
   const stored = log?.past[0] as StartEntry | undefined;
   if (!stored) {
-    if (!opening) throw new SetupError(`There is no run ${JSON.stringify(id)} for this actor. Check the id, the context and the store.`);
+    if (!opening)
+      throw new SetupError(
+        `There is no run ${JSON.stringify(id)} for this actor. Check the id, the context and the store.`,
+      );
     await log?.append(opening);
     return new History(opening);
   }
   if (opening && encodeEntry(opening) !== encodeEntry(stored)) {
-    throw new SetupError(`Run ${JSON.stringify(id)} was started with other input. Give each run an id of its own, or call resume(id).`);
+    throw new SetupError(
+      `Run ${JSON.stringify(id)} was started with other input. Give each run an id of its own, or call resume(id).`,
+    );
   }
   const history = new History(stored);
   for (const entry of log?.past ?? []) history.apply(entry);
@@ -73,7 +78,17 @@ async function announced(
 
   announce(lineage, { type: "run_start", id, runId, agent: agent.name, provider, model, resumed });
   try {
-    return finish(await loop({ agent, run, prompt, repeats: new Repeats(), context, keying, lineage: { ...lineage, parentId: id, signals } }));
+    return finish(
+      await loop({
+        agent,
+        run,
+        prompt,
+        repeats: new Repeats(),
+        context,
+        keying,
+        lineage: { ...lineage, parentId: id, signals },
+      }),
+    );
   } catch (error) {
     finish({ status: "failed", error });
     throw error;
@@ -84,5 +99,8 @@ async function announced(
 function joined(signals: readonly AbortSignal[]): { signals: readonly AbortSignal[]; unlink: () => void } {
   if (signals.length <= 1) return { signals, unlink: () => {} };
   const controller = new AbortController();
-  return { signals: [controller.signal], unlink: whenStopped(signals, Infinity, ({ reason }) => controller.abort(reason)) };
+  return {
+    signals: [controller.signal],
+    unlink: whenStopped(signals, Infinity, ({ reason }) => controller.abort(reason)),
+  };
 }

@@ -34,7 +34,9 @@ export type Driver = {
   readonly keying: Keying;
 };
 
-type Details<Event = AgentEvent> = Event extends AgentEvent ? Omit<Event, keyof AgentEvent> & Pick<Event, "type" | "id"> : never;
+type Details<Event = AgentEvent> = Event extends AgentEvent
+  ? Omit<Event, keyof AgentEvent> & Pick<Event, "type" | "id">
+  : never;
 
 export function announce({ listeners, parentId, tags, metadata }: Lineage, details: Details): void {
   if (listeners.length > 0) tell(listeners, { ...details, parentId, time: Date.now(), tags, metadata });

@@ -16,16 +16,26 @@ type NamedResult = StoredResult & { callId: string; name: string };
 
 /** Gives the entry with each result in it changed. */
 function mapResults<From, To>(entry: RunEntry, change: (result: From) => To): unknown {
-  const changeAll = (holder: Pick<ToolMessage, "results">): unknown => ({ ...holder, results: (holder.results as From[]).map(change) });
+  const changeAll = (holder: Pick<ToolMessage, "results">): unknown => ({
+    ...holder,
+    results: (holder.results as From[]).map(change),
+  });
   if (entry.type === "results") return changeAll(entry);
   if (entry.type !== "start") return entry;
-  return { ...entry, messages: entry.messages.map((message) => (message.role === "tool" ? changeAll(message) : message)) };
+  return {
+    ...entry,
+    messages: entry.messages.map((message) => (message.role === "tool" ? changeAll(message) : message)),
+  };
 }
 
 export function encodeEntry(entry: RunEntry): string {
-  return JSON.stringify(mapResults(entry, (result: ToolResult) => ({ callId: result.callId, name: result.name, ...storeResult(result) })));
+  return JSON.stringify(
+    mapResults(entry, (result: ToolResult) => ({ callId: result.callId, name: result.name, ...storeResult(result) })),
+  );
 }
 
 export function decodeEntry(text: string): RunEntry {
-  return mapResults(JSON.parse(text) as RunEntry, (result: NamedResult) => restoreResult(result, result.callId, result.name)) as RunEntry;
+  return mapResults(JSON.parse(text) as RunEntry, (result: NamedResult) =>
+    restoreResult(result, result.callId, result.name),
+  ) as RunEntry;
 }

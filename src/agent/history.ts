@@ -46,7 +46,9 @@ export class History {
     }
     // Providers refuse a history with an empty turn in it.
     if (text === "" && calls.length === 0) return;
-    this.messages.push(native === undefined ? { role: "assistant", text, calls } : { role: "assistant", text, calls, native });
+    this.messages.push(
+      native === undefined ? { role: "assistant", text, calls } : { role: "assistant", text, calls, native },
+    );
   }
 
   #addResults(results: ToolResult[], direct: number | undefined): void {

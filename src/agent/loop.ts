@@ -34,7 +34,12 @@ async function takeStep(driver: Driver): Promise<Ending | undefined> {
   const { history } = driver.run;
   // A reply that was stored before a pause or a crash is not asked for again.
   const isResumed = history.isOpen;
-  const step: Step = { id: uniqueId(), step: isResumed ? history.step : history.step + 1, reply: undefined, modelDuration: 0 };
+  const step: Step = {
+    id: uniqueId(),
+    step: isResumed ? history.step : history.step + 1,
+    reply: undefined,
+    modelDuration: 0,
+  };
   announce(driver.lineage, { type: "step_start", id: step.id, step: step.step });
   try {
     const ending = isResumed ? undefined : await think(driver, step);
@@ -50,7 +55,9 @@ async function think(driver: Driver, step: Step): Promise<Ending | undefined> {
   const request = requestOf(driver);
   const start = performance.now();
   try {
-    step.reply = await askModel(driver, step.id, request).finally(() => (step.modelDuration = performance.now() - start));
+    step.reply = await askModel(driver, step.id, request).finally(
+      () => (step.modelDuration = performance.now() - start),
+    );
     await driver.run.commit({ type: "reply", reply: step.reply });
     return undefined;
   } catch (error) {

@@ -33,9 +33,12 @@ function messageOf(message: unknown, index: number): Message {
 function checkPair(before: Message | undefined, after: Message | undefined, index: number): void {
   const calls = before?.role === "assistant" ? before.calls : [];
   const results = after?.role === "tool" ? after.results : [];
-  if (results.length > calls.length) throw new SetupError(`Message ${index} holds a result whose call is not in the message before it.`);
+  if (results.length > calls.length)
+    throw new SetupError(`Message ${index} holds a result whose call is not in the message before it.`);
   if (results.length < calls.length || results.some(({ status }) => status === "pending")) {
-    throw new SetupError(`Message ${index - 1} holds a call with no final result. If its run is paused, resume that run instead.`);
+    throw new SetupError(
+      `Message ${index - 1} holds a call with no final result. If its run is paused, resume that run instead.`,
+    );
   }
 }
 

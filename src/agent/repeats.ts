@@ -21,7 +21,9 @@ export class Repeats {
       const count = (before.get(which) ?? 0) + 1;
       after.set(which, count);
       if (count >= LIMIT) {
-        this.error = new Error(`The model repeated a failing call to "${result.name}" (${result.error.code}) ${count} times, so the run was stopped.`);
+        this.error = new Error(
+          `The model repeated a failing call to "${result.name}" (${result.error.code}) ${count} times, so the run was stopped.`,
+        );
       }
     }
     this.#failures = after;

@@ -4,7 +4,8 @@ import type { ModelReply } from "../protocol/model.js";
 
 /** A reply fit for the history: each call has an id of its own, and a finish of no known kind counts as cut off. */
 export function tidyReply(reply: Partial<ModelReply>): ModelReply {
-  if (typeof reply !== "object" || reply === null) throw new TypeError("A model's generate() must resolve to { text, calls, finish }.");
+  if (typeof reply !== "object" || reply === null)
+    throw new TypeError("A model's generate() must resolve to { text, calls, finish }.");
   const finish = reply.finish === "stop" || reply.finish === "refused" ? reply.finish : "truncated";
   const ids = new Set<string>();
   const calls = (reply.calls ?? []).map((call): ToolCall => {

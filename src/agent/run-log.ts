@@ -22,7 +22,12 @@ export class RunLog {
   }
 
   /** Takes the run, waiting while another drives it. Gives nothing if it must exist and does not. */
-  static async open(store: Store, key: string, mustExist: boolean, signals: readonly AbortSignal[]): Promise<RunLog | undefined> {
+  static async open(
+    store: Store,
+    key: string,
+    mustExist: boolean,
+    signals: readonly AbortSignal[],
+  ): Promise<RunLog | undefined> {
     const fresh = encode(key, "running", RUN_RECORD);
     if (!mustExist && (await bounded(store, store.put(fresh, undefined)))) return new RunLog(store, fresh, []);
     for (let looks = 0; ; looks++) {

@@ -20,7 +20,9 @@ export async function askModel(
       onDelta: lineage.listeners.length > 0 ? onDelta : undefined,
     });
     // A model that ignores its signal must not hold up an abort.
-    return tidyReply(await (lineage.signals.length > 0 ? within(Promise.resolve(reply), lineage.signals, Infinity) : reply));
+    return tidyReply(
+      await (lineage.signals.length > 0 ? within(Promise.resolve(reply), lineage.signals, Infinity) : reply),
+    );
   } finally {
     isOver = true;
   }

@@ -22,7 +22,9 @@ export function planInjection(toolName: string, inject: object): Injection {
       );
     }
     if (name in Object.prototype) {
-      throw new SetupError(`Tool "${toolName}" injects "${name}", which every object already has. Choose another name.`);
+      throw new SetupError(
+        `Tool "${toolName}" injects "${name}", which every object already has. Choose another name.`,
+      );
     }
     const isRequired = key.isRequired === true;
     if (key.source === "host") host.push({ name, isRequired });
@@ -65,7 +67,11 @@ export function allValues(provided: readonly object[], context: object | undefin
   if (provided.length === 0) return (context ?? {}) as Values;
   const merged = {};
   for (const name of [...provided, context ?? {}].flatMap(readableNames)) {
-    Object.defineProperty(merged, name, { get: () => lookUp(name, provided, context), enumerable: true, configurable: true });
+    Object.defineProperty(merged, name, {
+      get: () => lookUp(name, provided, context),
+      enumerable: true,
+      configurable: true,
+    });
   }
   return merged;
 }

@@ -61,7 +61,12 @@ export type ContextOf<Members> = Combine<PairsOf<Members>>;
 
 /** What is still needed once these values are bound. */
 export type Remaining<Context, Values> = Simplify<
-  Omit<Context, { [Name in keyof Values]-?: undefined extends Values[Name] ? (unknown extends Values[Name] ? Name : never) : Name }[keyof Values]>
+  Omit<
+    Context,
+    {
+      [Name in keyof Values]-?: undefined extends Values[Name] ? (unknown extends Values[Name] ? Name : never) : Name;
+    }[keyof Values]
+  >
 >;
 
 /** One context usually serves many tools, so it may hold more than this one needs. */

@@ -68,7 +68,9 @@ export async function decide(store: Store, id: string, decision: Decision): Prom
   for (;;) {
     const { stored, record, approval } = await requireApproval(store, id);
     if (approval.decision) {
-      throw new SetupError(`Approval ${id} was already ${approval.decision.approved ? "approved" : "denied"}. It is decided once.`);
+      throw new SetupError(
+        `Approval ${id} was already ${approval.decision.approved ? "approved" : "denied"}. It is decided once.`,
+      );
     }
     if (hasExpired(approval) || stored.state !== "waiting") {
       throw new SetupError(`Approval ${id} has expired. Have the call made again.`);

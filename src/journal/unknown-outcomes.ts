@@ -23,7 +23,9 @@ export async function unknownOutcomes(store: Store): Promise<UnknownOutcome[]> {
   const byKey = new Map([...lost, ...(await listCalls(store, "unknown"))].map(({ key, record }) => [key, record]));
   // A queued write has its caller's record and its worker's, and is one write.
   for (const key of byKey.keys()) byKey.delete(workerKeyOf(key));
-  return Array.from(byKey, ([id, { actor, name, input, at }]) => ({ id, actor, name, input, at })).sort((a, b) => a.at - b.at);
+  return Array.from(byKey, ([id, { actor, name, input, at }]) => ({ id, actor, name, input, at })).sort(
+    (a, b) => a.at - b.at,
+  );
 }
 
 export async function settle(store: Store, id: string, settlement: Settlement): Promise<void> {

@@ -5,7 +5,11 @@ import type { Call } from "./call.js";
 import { failure } from "./results.js";
 
 export function denied(call: Call, reason: string | undefined): ErrorResult {
-  return failure(call, "denied", `The call to "${call.name}" was denied and did not run.${reason ? ` Reason: ${reason}` : ""}`);
+  return failure(
+    call,
+    "denied",
+    `The call to "${call.name}" was denied and did not run.${reason ? ` Reason: ${reason}` : ""}`,
+  );
 }
 
 export function deniedForChangedInput(call: Call): ErrorResult {

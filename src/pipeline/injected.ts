@@ -24,7 +24,15 @@ export class RunningCall implements CallInfo {
     const above = this.#above;
     const { listeners, lineage } = above.call;
     const { id: parentId, tags, metadata } = this;
-    return { parentId, above, signals: [...lineage.signals, above.signal], listeners, approver: lineage.approver, tags, metadata };
+    return {
+      parentId,
+      above,
+      signals: [...lineage.signals, above.signal],
+      listeners,
+      approver: lineage.approver,
+      tags,
+      metadata,
+    };
   }
 }
 
@@ -35,7 +43,8 @@ const SUPPLIERS: { [Name in Exclude<RuntimeName, "signal">]: (attempt: Attempt) 
   },
   idempotencyKey: ({ call }) => call.key,
   callId: ({ call }) => call.modelCallId,
-  tools: (attempt) => attempt.call.catalog?.siblingsOf(attempt) ?? (attempt.call.standIns?.tools as Siblings | undefined),
+  tools: (attempt) =>
+    attempt.call.catalog?.siblingsOf(attempt) ?? (attempt.call.standIns?.tools as Siblings | undefined),
   bus: ({ call }) => call.catalog?.bus ?? call.standIns?.bus,
   run: ({ call }) => call.link?.lend() ?? call.standIns?.run,
 };
@@ -47,7 +56,8 @@ export function injectedFor(attempt: Attempt): Values {
   const injected = { ...values };
   for (const { name, from } of tool.injection.runtime) {
     // A signal costs several calls to make, and `inject: runtime` asks for one whether or not it is used.
-    if (from === "signal") Object.defineProperty(injected, name, { get: () => attempt.signal, enumerable: true, configurable: true });
+    if (from === "signal")
+      Object.defineProperty(injected, name, { get: () => attempt.signal, enumerable: true, configurable: true });
     else injected[name] = SUPPLIERS[from](attempt);
   }
   return injected;

@@ -17,7 +17,9 @@ const LONGEST_ECHOED_NAME = 128;
 /** Finds the tool that a model named, and its host values. */
 export function prepareCall(catalog: Catalog, request: ToolCall, options: StartOptions): Call {
   if (typeof request !== "object" || request === null) {
-    throw new SetupError("A call must be { id, name, arguments }. To read a provider's reply, use its wire's calls(reply).");
+    throw new SetupError(
+      "A call must be { id, name, arguments }. To read a provider's reply, use its wire's calls(reply).",
+    );
   }
   const call = prepareNamed(catalog, catalog.entries.get(request.name), request, options);
   call.modelCallId = request.id;
@@ -25,7 +27,12 @@ export function prepareCall(catalog: Catalog, request: ToolCall, options: StartO
 }
 
 /** `exact` is the tool of exactly that name, if there is one. */
-export function prepareNamed(catalog: Catalog, exact: Entry | undefined, request: Request, options: StartOptions): Call {
+export function prepareNamed(
+  catalog: Catalog,
+  exact: Entry | undefined,
+  request: Request,
+  options: StartOptions,
+): Call {
   const call = exact && prepareEntry(catalog, exact, request, options);
   if (call) return call;
   const name = typeof request.name === "string" ? request.name : "";
@@ -36,7 +43,12 @@ export function prepareNamed(catalog: Catalog, exact: Entry | undefined, request
 }
 
 /** Gives nothing if this caller may not use the tool. */
-export function prepareEntry(catalog: Catalog | undefined, entry: Entry, request: Request, options: StartOptions): Call | undefined {
+export function prepareEntry(
+  catalog: Catalog | undefined,
+  entry: Entry,
+  request: Request,
+  options: StartOptions,
+): Call | undefined {
   const call = new Call(catalog, entry, request, options);
   call.values = valuesFor(catalog, entry, options.context);
   try {
@@ -51,10 +63,17 @@ export function prepareEntry(catalog: Catalog | undefined, entry: Entry, request
 /** Stands where a call names no tool, so that it has its events and its result like any other. */
 const NO_TOOL = { spec: {}, injection: { host: [], runtime: [] }, policies: {} } as unknown as CompiledTool;
 
-export function unknownTool(catalog: Catalog | undefined, name: string, request: Request, options: StartOptions, message?: string): Call {
+export function unknownTool(
+  catalog: Catalog | undefined,
+  name: string,
+  request: Request,
+  options: StartOptions,
+  message?: string,
+): Call {
   const spec = { ...NO_TOOL.spec, name: name.slice(0, LONGEST_ECHOED_NAME) };
   const call = new Call(catalog, { ...(catalog?.surroundings ?? BARE), tool: NO_TOOL, spec }, request, options);
-  call.refusal = () => failure(call, "unknown_tool", message ?? `There is no tool ${JSON.stringify(spec.name)} for this caller.`);
+  call.refusal = () =>
+    failure(call, "unknown_tool", message ?? `There is no tool ${JSON.stringify(spec.name)} for this caller.`);
   return call;
 }
 
@@ -75,7 +94,9 @@ export function checkNeeds(call: Call): Call {
   if (call.refusal) return call;
   for (const { from, isRequired } of call.tool.injection.runtime) {
     if (isRequired && !canSupply(call, from)) {
-      throw new SetupError(`Tool "${call.name}" needs runtime.${from}. ${REMEDIES[from]}, or pass { runtime: { ${from} } } to invoke().`);
+      throw new SetupError(
+        `Tool "${call.name}" needs runtime.${from}. ${REMEDIES[from]}, or pass { runtime: { ${from} } } to invoke().`,
+      );
     }
   }
   if (call.tool.cache && call.store) actorOf(call, `The cache of tool "${call.name}"`);

@@ -8,7 +8,9 @@ export function copyOf(result: ToolResult): ToolResult {
   const content = copyData(result.content);
   const fullText = fullTexts.get(result.content);
   if (fullText !== undefined) fullTexts.set(content, fullText);
-  return result.status === "ok" ? { ...result, content, artifact: copyData(result.artifact, new Map()) } : { ...result, content };
+  return result.status === "ok"
+    ? { ...result, content, artifact: copyData(result.artifact, new Map()) }
+    : { ...result, content };
 }
 
 /** An earlier result, given to this call. */

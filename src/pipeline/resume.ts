@@ -10,12 +10,20 @@ import { SetupError } from "../protocol/errors.js";
 export async function prepareResume(catalog: Catalog, approvalId: string, options: StartOptions): Promise<Call> {
   const { stored, record } = await requireApproval(catalog.store, approvalId);
   if (!catalog.entries.has(record.name)) {
-    throw new SetupError(`Approval ${approvalId} is for tool "${record.name}", which this toolbox lacks. Resume it on the one that it paused in.`);
+    throw new SetupError(
+      `Approval ${approvalId} is for tool "${record.name}", which this toolbox lacks. Resume it on the one that it paused in.`,
+    );
   }
-  const request = { id: record.callId, name: record.name, arguments: (record.pause?.arguments ?? record.input) as object };
+  const request = {
+    id: record.callId,
+    name: record.name,
+    arguments: (record.pause?.arguments ?? record.input) as object,
+  };
   const call = prepareCall(catalog, request, options);
   if (actorOf(call, "A resume") !== record.actor) {
-    throw new SetupError(`Approval ${approvalId} belongs to another actor. Resume it with the context of the caller whose call it is.`);
+    throw new SetupError(
+      `Approval ${approvalId} belongs to another actor. Resume it with the context of the caller whose call it is.`,
+    );
   }
   call.key = stored.key;
   call.keyed = true;

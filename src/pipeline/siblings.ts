@@ -11,12 +11,26 @@ import { checkNeeds, prepareNamed } from "./prepare.js";
 import { callErrorOf, failure, failureFrom, valueOf } from "./results.js";
 
 /** `runtime.tools.call`. `runCall` is handed in, since the pipeline is what loads this. */
-export async function callSibling(runCall: (call: Call) => Awaitable<ToolResult>, catalog: Catalog, attempt: Attempt, target: unknown, input: unknown): Promise<unknown> {
+export async function callSibling(
+  runCall: (call: Call) => Awaitable<ToolResult>,
+  catalog: Catalog,
+  attempt: Attempt,
+  target: unknown,
+  input: unknown,
+): Promise<unknown> {
   const parent = attempt.call;
-  if (attempt.pausedBy) throw new CallError("approval_required", `The call to "${parent.name}" is pausing for approval.`);
-  const entry = typeof target === "string" ? entryNamed(catalog, parent.entry, target) : entryOf(catalog, parent.entry, target);
-  const request = { name: entry?.spec.name ?? String(target), arguments: entry ? entry.tool.reader.toArguments(input) : {} };
-  const call = prepareNamed(catalog, entry, request, { context: parent.options.context, parent: new RunningCall(attempt) });
+  if (attempt.pausedBy)
+    throw new CallError("approval_required", `The call to "${parent.name}" is pausing for approval.`);
+  const entry =
+    typeof target === "string" ? entryNamed(catalog, parent.entry, target) : entryOf(catalog, parent.entry, target);
+  const request = {
+    name: entry?.spec.name ?? String(target),
+    arguments: entry ? entry.tool.reader.toArguments(input) : {},
+  };
+  const call = prepareNamed(catalog, entry, request, {
+    context: parent.options.context,
+    parent: new RunningCall(attempt),
+  });
   if (!entry && !call.refusal) request.arguments = call.tool.reader.toArguments(input);
   call.link = parent.link;
   call.refusal ??= refusalUnder(attempt, call);
@@ -52,14 +66,20 @@ function placeOf(attempt: Attempt, call: Call): string {
 }
 
 function refusalUnder({ call: parent, over }: Attempt, call: Call): Call["refusal"] {
-  if (over) return () => failure(call, "aborted", `The call to "${call.name}" did not start, because "${parent.name}" had ended.`);
+  if (over)
+    return () =>
+      failure(call, "aborted", `The call to "${call.name}" did not start, because "${parent.name}" had ended.`);
   const { siblingDepth } = parent.entry.settings;
   const refuse = (message: string) => () => failureFrom(call, new CallError("unexpected_error", message));
   if (parent.tool.effect === "read" && call.tool.effect !== "read") {
-    return refuse(`Tool "${parent.name}" is a read, so it may call only reads, and "${call.name}" is not one. Change the effect of either.`);
+    return refuse(
+      `Tool "${parent.name}" is a read, so it may call only reads, and "${call.name}" is not one. Change the effect of either.`,
+    );
   }
   if (call.ancestors().filter(({ root }) => root === parent.root).length > siblingDepth) {
-    return refuse(`Tool "${call.name}" was called more than ${siblingDepth} siblings deep. End the recursion, or raise limits.siblingDepth.`);
+    return refuse(
+      `Tool "${call.name}" was called more than ${siblingDepth} siblings deep. End the recursion, or raise limits.siblingDepth.`,
+    );
   }
   return undefined;
 }
@@ -76,7 +96,8 @@ function entryNamed({ entries }: Catalog, { prefixes }: Entry, name: string): En
 /** A tool that is not in the toolbox runs in the surroundings of its caller, unseen by the model. */
 function entryOf(catalog: Catalog, caller: Entry, target: unknown): Entry {
   const tool = compiledOf(target);
-  if (!tool) throw new SetupError(`Tool "${caller.spec.name}" passed tools.call() something that is neither a tool nor a name.`);
+  if (!tool)
+    throw new SetupError(`Tool "${caller.spec.name}" passed tools.call() something that is neither a tool nor a name.`);
   const named = entryNamed(catalog, caller, tool.spec.name);
   if (named?.tool === tool) return named;
   return catalog.entryOfTool.get(tool) ?? { ...caller, tool, spec: tool.spec };

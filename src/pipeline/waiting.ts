@@ -99,7 +99,12 @@ export function race<T>(
 }
 
 /** Settles as `work` does, or rejects with a `Stop`. */
-export function within<T>(work: PromiseLike<T>, signals: readonly AbortSignal[], timeout: number, awaited?: string): Promise<T> {
+export function within<T>(
+  work: PromiseLike<T>,
+  signals: readonly AbortSignal[],
+  timeout: number,
+  awaited?: string,
+): Promise<T> {
   return new Promise((resolve, reject) => race(work, signals, timeout, resolve, reject, awaited));
 }
 

@@ -10,8 +10,7 @@ export type ToolCall = {
 
 /** A piece of a message. `data` is base64. */
 export type ContentPart =
-  | { type: "text"; text: string }
-  | { type: "image" | "audio" | "file"; mediaType: string; data: string };
+  { type: "text"; text: string } | { type: "image" | "audio" | "file"; mediaType: string; data: string };
 
 /** What a tool does to the world, which decides whether it may be retried, cached or repeated. */
 export type Effect = "read" | "idempotent" | "write";

@@ -22,7 +22,14 @@ export type CallEvent<Artifact = unknown> =
   | (CallEventBase & { type: "call_end"; result: ToolResult<Artifact>; duration: number });
 
 export type AgentEvent =
-  | (EventBase & { type: "run_start"; runId: string; agent?: string; provider?: string; model?: string; resumed: boolean })
+  | (EventBase & {
+      type: "run_start";
+      runId: string;
+      agent?: string;
+      provider?: string;
+      model?: string;
+      resumed: boolean;
+    })
   | (EventBase & { type: "step_start"; step: number })
   | (EventBase & { type: "model_delta"; delta: Delta })
   | (EventBase & { type: "step_end"; step: number; reply?: ModelReply; modelDuration: number })

@@ -19,8 +19,7 @@ export type Usage = {
 
 /** A piece of a reply as it is written. `index` is the call's position in the reply. */
 export type Delta =
-  | { type: "text"; text: string }
-  | { type: "arguments"; index: number; callId: string; name: string; text: string };
+  { type: "text"; text: string } | { type: "arguments"; index: number; callId: string; name: string; text: string };
 
 export type ModelRequest = {
   system: string;

@@ -30,14 +30,18 @@ type InvokeParameters<Input, Context> = [NoContext, NoContext] extends [Input, C
   : [input: Input, ...OptionsFor<Context, InvokeOptions>];
 
 /** A function made safe for a model to call. It has no `execute`, so nothing skips the pipeline. */
-export interface Tool<Input = unknown, Value = unknown, Context = NoContext> extends Typed<Input, Value>, Needs<Context> {
+export interface Tool<Input = unknown, Value = unknown, Context = NoContext>
+  extends Typed<Input, Value>, Needs<Context> {
   readonly name: string;
   /** What the model sees. */
   readonly spec: ToolSpec;
   /** Returns the value, or throws the tool's own error or a `CallError`. It never caches or replays. */
   invoke(...parameters: InvokeParameters<Input, Context>): Promise<Value>;
   /** Every outcome, in order, as `Promise.allSettled` gives them. */
-  batch(inputs: readonly Input[], options: WithContext<Context, BatchOptions & { settle: true }>): Promise<PromiseSettledResult<Value>[]>;
+  batch(
+    inputs: readonly Input[],
+    options: WithContext<Context, BatchOptions & { settle: true }>,
+  ): Promise<PromiseSettledResult<Value>[]>;
   /** The values, in order. If any call fails, the first error is thrown once all have ended. */
   batch(inputs: readonly Input[], ...options: OptionsFor<Context, BatchOptions>): Promise<Value[]>;
   /** The call's events, the last of which holds its result. Leaving early cancels the call. */
@@ -52,7 +56,8 @@ export function buildTool<Input, Value, Context>(tool: CompiledTool): Tool<Input
 
   function prepare(input: unknown, options: BareOptions, position?: number): Call {
     const request = { name: spec.name, arguments: tool.reader.toArguments(input) };
-    const call = prepareEntry(undefined, entry, request, options) ?? unknownTool(undefined, spec.name, request, options);
+    const call =
+      prepareEntry(undefined, entry, request, options) ?? unknownTool(undefined, spec.name, request, options);
     call.standIns = options.runtime;
     call.modelCallId = options.runtime?.callId;
     if (options.key !== undefined) {
@@ -74,7 +79,10 @@ export function buildTool<Input, Value, Context>(tool: CompiledTool): Tool<Input
     spec,
     invoke: async (input: unknown, options: BareOptions = {}) => runForValue(prepare(input, options)),
     batch: async (inputs: readonly unknown[], options: BareOptions = {}) =>
-      runBatch(inputs.map((input, position) => prepare(input, options, position)), options),
+      runBatch(
+        inputs.map((input, position) => prepare(input, options, position)),
+        options,
+      ),
     stream: (input: unknown, options: BareOptions = {}) => eventStream(options, (streamed) => stream(input, streamed)),
   };
   return withHidden(built, COMPILED, tool) as unknown as Tool<Input, Value, Context>;

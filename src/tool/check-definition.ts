@@ -14,7 +14,10 @@ const FUNCTION: Rule = [isFunction, "a function"];
 const FLAG: Rule = [(value) => typeof value === "boolean", "true or false"];
 const OBJECT: Rule = [isRecord, "an object"];
 const SCHEMA: Rule = [() => true, "a schema"];
-const POLICY: Rule = [(value) => ["boolean", "string", "function"].includes(typeof value), "true, false, a string or a function"];
+const POLICY: Rule = [
+  (value) => ["boolean", "string", "function"].includes(typeof value),
+  "true, false, a string or a function",
+];
 
 const RULES: Record<Exclude<keyof ToolDefinition, "name">, Rule> = {
   description: [(value) => typeof value === "string", "a string"],
@@ -24,10 +27,16 @@ const RULES: Record<Exclude<keyof ToolDefinition, "name">, Rule> = {
   inject: OBJECT,
   execute: FUNCTION,
   toModel: FUNCTION,
-  effect: [(value) => value === "read" || value === "idempotent" || value === "write", '"read", "idempotent" or "write"'],
+  effect: [
+    (value) => value === "read" || value === "idempotent" || value === "write",
+    '"read", "idempotent" or "write"',
+  ],
   approval: [(value) => typeof value === "boolean" || isFunction(value), "true, false or a function"],
   timeout: [isPositive, "a positive number of milliseconds, or Infinity"],
-  retry: [(value) => isRecord(value) && isCount(value.attempts) && isDelay(value.delay), "{ attempts: 1 or more, delay?: milliseconds }"],
+  retry: [
+    (value) => isRecord(value) && isCount(value.attempts) && isDelay(value.delay),
+    "{ attempts: 1 or more, delay?: milliseconds }",
+  ],
   cache: [(value) => isRecord(value) && isPositive(value.ttl), "{ ttl: a positive number of milliseconds }"],
   lock: FUNCTION,
   enabled: FUNCTION,
@@ -59,13 +68,15 @@ const FOREIGN_FIELDS = new Map([
 export function checkDefinition(definition: unknown, { isImported }: { isImported: boolean }): void {
   if (!isRecord(definition)) throw new SetupError("tool() takes a definition: { name, description, input, execute }.");
   const { name, description, execute, effect = "write", retry, cache } = definition;
-  if (typeof name !== "string" || name.trim() === "") throw new SetupError('A tool needs a "name": a non-empty string.');
+  if (typeof name !== "string" || name.trim() === "")
+    throw new SetupError('A tool needs a "name": a non-empty string.');
   const refuse = (fault: string): never => {
     throw new SetupError(`Tool "${name}" ${fault}`);
   };
 
   for (const [field, [holds, expected]] of Object.entries(RULES)) {
-    if (definition[field] !== undefined && !holds(definition[field])) refuse(`has an invalid "${field}". Give ${expected}.`);
+    if (definition[field] !== undefined && !holds(definition[field]))
+      refuse(`has an invalid "${field}". Give ${expected}.`);
   }
   // An instance keeps state of its own beside the fields, so only a plain object can be told to have a stray one.
   if (Object.getPrototypeOf(definition) === Object.prototype) {
@@ -74,12 +85,19 @@ export function checkDefinition(definition: unknown, { isImported }: { isImporte
       if (meant && definition[meant] === undefined) refuse(`has "${field}", which is not a field. Write "${meant}".`);
     }
   }
-  if (!isImported && !(description as string | undefined)?.trim()) refuse("needs a description. Say what it does and when to use it.");
+  if (!isImported && !(description as string | undefined)?.trim())
+    refuse("needs a description. Say what it does and when to use it.");
   if (!execute) refuse('needs an "execute" function.');
-  if (retry && effect === "write") refuse('is a write, so it cannot have "retry". If running it twice is harmless, set effect: "idempotent" or "read".');
+  if (retry && effect === "write")
+    refuse(
+      'is a write, so it cannot have "retry". If running it twice is harmless, set effect: "idempotent" or "read".',
+    );
   if (cache && effect !== "read") refuse('has "cache", which is only for reads. Set effect: "read", or remove it.');
 }
 
 function fieldMeantBy(field: string): string | undefined {
-  return FOREIGN_FIELDS.get(field) ?? Object.keys(RULES).find((known) => distance(known.toLowerCase(), field.toLowerCase()) <= 1);
+  return (
+    FOREIGN_FIELDS.get(field) ??
+    Object.keys(RULES).find((known) => distance(known.toLowerCase(), field.toLowerCase()) <= 1)
+  );
 }

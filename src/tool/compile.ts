@@ -25,8 +25,10 @@ export function compileTool(definition: LooseDefinition, isImported = false): Co
   checkDefinition(definition, { isImported });
   const { name, description = "", effect = "write", approval, retry, cache, examples, tags, extras } = definition;
   // A definition may be an instance, whose methods need their `this`.
-  const bound = <Field>(field: Field): Field => (typeof field === "function" ? (field.bind(definition) as Field) : field);
-  const policy = (field: ErrorPolicy<never> | undefined): ErrorPolicy<unknown> => bound(field ?? true) as ErrorPolicy<unknown>;
+  const bound = <Field>(field: Field): Field =>
+    typeof field === "function" ? (field.bind(definition) as Field) : field;
+  const policy = (field: ErrorPolicy<never> | undefined): ErrorPolicy<unknown> =>
+    bound(field ?? true) as ErrorPolicy<unknown>;
 
   const reader = argumentReader(definition);
   const output = definition.output === undefined ? undefined : outputChecker(name, definition.output);

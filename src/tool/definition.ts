@@ -68,7 +68,12 @@ export interface ToolDefinition<
   Inject extends Injections = Record<never, never>,
   Given = Input,
   Checked = never,
-> extends ToolOptions<NoInfer<Input>, NoInfer<Outcome<Returned, Checked>>, NoInfer<InjectedValues<Inject>>, NoInfer<HostValues<Inject>>> {
+> extends ToolOptions<
+  NoInfer<Input>,
+  NoInfer<Outcome<Returned, Checked>>,
+  NoInfer<InjectedValues<Inject>>,
+  NoInfer<HostValues<Inject>>
+> {
   name: string;
   description: string;
   /** A Standard Schema or a JSON Schema. With the latter, annotate `execute`'s first parameter. */

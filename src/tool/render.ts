@@ -9,7 +9,9 @@ export function renderSignatures(specs: readonly ToolSpec[]): string {
 
 /** Writes each tool with the JSON Schema of its arguments. */
 export function renderSchemas(specs: readonly ToolSpec[]): string {
-  return specs.map((spec) => `${nameOf(spec.name)}${summaryOf(spec)}\n  Arguments: ${JSON.stringify(spec.inputSchema)}`).join("\n");
+  return specs
+    .map((spec) => `${nameOf(spec.name)}${summaryOf(spec)}\n  Arguments: ${JSON.stringify(spec.inputSchema)}`)
+    .join("\n");
 }
 
 // On one line, so that no description can pass for another tool's entry.
@@ -20,9 +22,13 @@ const summaryOf = ({ description }: ToolSpec): string => (description.trim() ? `
 function signatureOf(spec: ToolSpec): string {
   const schema = spec.inputSchema;
   const types = new TypeWriter(schema);
-  const parameters = isRecord(schema.properties) ? types.fields(schema) : types.type({ ...schema, type: undefined }, "");
+  const parameters = isRecord(schema.properties)
+    ? types.fields(schema)
+    : types.type({ ...schema, type: undefined }, "");
   const notes = Object.entries(isRecord(schema.properties) ? schema.properties : {}).flatMap(([name, field]) =>
-    isRecord(field) && typeof field.description === "string" ? [`  ${nameOf(name)}: ${oneLine(field.description)}`] : [],
+    isRecord(field) && typeof field.description === "string"
+      ? [`  ${nameOf(name)}: ${oneLine(field.description)}`]
+      : [],
   );
   return [`${nameOf(spec.name)}(${parameters})${summaryOf(spec)}`, ...notes, ...types.definitions()].join("\n");
 }
@@ -36,7 +42,8 @@ class TypeWriter {
   definitions(): string[] {
     const lines = [];
     // The map grows as the definitions name others.
-    for (const [reference, name] of this.#names) lines.push(`  type ${name} = ${this.type(followPointer(this.root, reference))}`);
+    for (const [reference, name] of this.#names)
+      lines.push(`  type ${name} = ${this.type(followPointer(this.root, reference))}`);
     return lines;
   }
 
@@ -55,10 +62,16 @@ class TypeWriter {
     if (typeof schema.$ref === "string") return this.#nameFor(schema.$ref);
     if ("const" in schema) return JSON.stringify(schema.const);
     if (Array.isArray(schema.enum)) return schema.enum.map((member) => JSON.stringify(member)).join(" | ");
-    if (Array.isArray(branches) && !schema.properties) return [...new Set(branches.map((branch) => this.type(branch)))].join(" | ");
-    if (Array.isArray(schema.allOf) && !schema.properties) return schema.allOf.map((part) => this.#grouped(part)).join(" & ");
-    const implied = schema.properties || isRecord(schema.additionalProperties) ? "object" : schema.items ? "array" : otherwise;
-    return [schema.type ?? implied].flat().map((type) => this.#ofKind(type as string, schema)).join(" | ");
+    if (Array.isArray(branches) && !schema.properties)
+      return [...new Set(branches.map((branch) => this.type(branch)))].join(" | ");
+    if (Array.isArray(schema.allOf) && !schema.properties)
+      return schema.allOf.map((part) => this.#grouped(part)).join(" & ");
+    const implied =
+      schema.properties || isRecord(schema.additionalProperties) ? "object" : schema.items ? "array" : otherwise;
+    return [schema.type ?? implied]
+      .flat()
+      .map((type) => this.#ofKind(type as string, schema))
+      .join(" | ");
   }
 
   #ofKind(type: string, schema: JsonSchema): string {
@@ -68,7 +81,9 @@ class TypeWriter {
     }
     if (type !== "array") return type;
     const tuple = schema.prefixItems ?? schema.items;
-    return Array.isArray(tuple) ? `[${tuple.map((item) => this.type(item)).join(", ")}]` : `${this.#grouped(schema.items)}[]`;
+    return Array.isArray(tuple)
+      ? `[${tuple.map((item) => this.type(item)).join(", ")}]`
+      : `${this.#grouped(schema.items)}[]`;
   }
 
   #grouped(schema: unknown): string {
@@ -79,7 +94,8 @@ class TypeWriter {
 
   #nameFor(reference: string): string {
     const last = reference === "#" ? "Arguments" : nameOf(reference.slice(reference.lastIndexOf("/") + 1));
-    const name = this.#names.get(reference) ?? ([...this.#names.values()].includes(last) ? last + this.#names.size : last);
+    const name =
+      this.#names.get(reference) ?? ([...this.#names.values()].includes(last) ? last + this.#names.size : last);
     this.#names.set(reference, name);
     return name;
   }

@@ -40,7 +40,9 @@ export function retrieverTool<Document, Inject extends Injections = NoContext>(
 ): NoInfer<Tool<{ query: string }, Document[], HostValues<Inject>>> {
   const { format = textOfDocument, separator = "\n\n", inject, ...rest } = options;
   if (typeof retriever !== "function" && typeof retriever?.invoke !== "function") {
-    throw new SetupError(`Tool "${options.name}" needs a retriever: a function of the query, or an object with invoke().`);
+    throw new SetupError(
+      `Tool "${options.name}" needs a retriever: a function of the query, or an object with invoke().`,
+    );
   }
   const definition: LooseDefinition = {
     ...(rest as ToolOptions & { name: string }),
@@ -55,7 +57,9 @@ export function retrieverTool<Document, Inject extends Injections = NoContext>(
     },
     toModel(value) {
       const documents = value as Document[];
-      return documents.length > 0 ? documents.map((document) => format(document)).join(separator) : "No documents were found.";
+      return documents.length > 0
+        ? documents.map((document) => format(document)).join(separator)
+        : "No documents were found.";
     },
   };
   return buildTool(compileTool(definition));

@@ -12,5 +12,8 @@ export const PASSED_ON = { "~signal": runtime.signal, "~call": runtime.call };
 export function configFor(injected: Values): { config: RunnableConfig; declared: Values } {
   const { "~signal": signal, "~call": call, ...declared } = injected;
   const parent = call as CallInfo;
-  return { config: { signal: signal as AbortSignal, parent, tags: [...parent.tags], metadata: { ...parent.metadata } }, declared };
+  return {
+    config: { signal: signal as AbortSignal, parent, tags: [...parent.tags], metadata: { ...parent.metadata } },
+    declared,
+  };
 }

@@ -23,7 +23,8 @@ export function runnableTool<Input, Value, Given = Input>(
   runnable: Runnable<Input, Value>,
   options: RunnableToolOptions<Given, NoInfer<Input>, NoInfer<Value>> = {},
 ): NoInfer<Tool<Given, Value>> {
-  if (typeof runnable?.invoke !== "function") throw new SetupError("runnableTool() needs an object with invoke(input, config).");
+  if (typeof runnable?.invoke !== "function")
+    throw new SetupError("runnableTool() needs an object with invoke(input, config).");
   const own = runnable as SelfDescribing;
   const spec = compiledOf(runnable)?.spec;
   const definition: LooseDefinition = {

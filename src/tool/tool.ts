@@ -3,7 +3,12 @@ import type { HostValues, NoContext } from "../context/needs.js";
 import { buildTool, type Tool } from "./built-tool.js";
 import { compileTool, type LooseDefinition } from "./compile.js";
 import type { Outcome, ToolDefinition } from "./definition.js";
-import { type AnyFunction, definitionOfFunction, type FunctionTool, type FunctionToolOptions } from "./from-function.js";
+import {
+  type AnyFunction,
+  definitionOfFunction,
+  type FunctionTool,
+  type FunctionToolOptions,
+} from "./from-function.js";
 
 /** Makes a tool from a documented function, under `toolhaft/register` or the bundler plugin. */
 export function tool<Fn extends AnyFunction>(fn: Fn, options?: FunctionToolOptions<Fn>): FunctionTool<Fn>;

@@ -26,7 +26,9 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
     embed: options.embed ?? nested.find((inner) => inner.declared.embed)?.declared.embed,
   };
   // An inner toolbox's actor may read values that were bound on that toolbox.
-  const actorValues = options.actor ? [] : nested.filter((inner) => inner.actor).flatMap((inner) => [...inner.actorValues, ...inner.provided]);
+  const actorValues = options.actor
+    ? []
+    : nested.filter((inner) => inner.actor).flatMap((inner) => [...inner.actorValues, ...inner.provided]);
   return inventory(entries, {
     declared,
     actorValues,
@@ -44,12 +46,21 @@ function entriesOf(member: unknown, position: number): Entry[] {
   if (tool) return [{ ...BARE, tool, spec: tool.spec }];
   const inner = inventoryOf(member);
   if (inner) return Array.from(inner.entries.values(), (entry) => ({ ...entry, provided: layersOf(inner, entry) }));
-  throw new SetupError(`Item ${position} of toolbox([...]) is neither a tool nor a toolbox. Wrap a definition or a function in tool().`);
+  throw new SetupError(
+    `Item ${position} of toolbox([...]) is neither a tool nor a toolbox. Wrap a definition or a function in tool().`,
+  );
 }
 
 /** Lays a toolbox's options around what is inside it. A limit that it does not set stays as an inner toolbox set it. */
-function surrounder({ middleware = [], onEvent, limits, repair }: ToolboxOptions<Values>): (inner: Surroundings) => Surroundings {
-  const own: Partial<Settings> = Object.fromEntries(Object.entries({ ...limits, repair }).filter(([, value]) => value !== undefined));
+function surrounder({
+  middleware = [],
+  onEvent,
+  limits,
+  repair,
+}: ToolboxOptions<Values>): (inner: Surroundings) => Surroundings {
+  const own: Partial<Settings> = Object.fromEntries(
+    Object.entries({ ...limits, repair }).filter(([, value]) => value !== undefined),
+  );
   const slots = new Semaphore(own.concurrency ?? DEFAULT_SETTINGS.concurrency);
   return (inner) => ({
     provided: inner.provided,
@@ -57,7 +68,10 @@ function surrounder({ middleware = [], onEvent, limits, repair }: ToolboxOptions
     listeners: onEvent ? union([onEvent], inner.listeners) : inner.listeners,
     prefixes: union(inner.prefixes, [""]),
     settings: { ...inner.settings, ...own },
-    slots: own.concurrency === undefined && inner.settings.concurrency !== DEFAULT_SETTINGS.concurrency ? inner.slots : slots,
+    slots:
+      own.concurrency === undefined && inner.settings.concurrency !== DEFAULT_SETTINGS.concurrency
+        ? inner.slots
+        : slots,
   });
 }
 
@@ -66,9 +80,13 @@ function theOne<Name extends "store" | "actor" | "bus">(
   options: ToolboxOptions<Values>,
   nested: readonly Inventory[],
 ): ToolboxOptions<Values>[Name] {
-  const all = new Set([options, ...nested.map(({ declared }) => declared)].map((source) => source[name]).filter(Boolean));
+  const all = new Set(
+    [options, ...nested.map(({ declared }) => declared)].map((source) => source[name]).filter(Boolean),
+  );
   if (all.size > 1) {
-    throw new SetupError(`Nested toolboxes have different values for "${name}". Give it once, on the outermost, or give all the same one.`);
+    throw new SetupError(
+      `Nested toolboxes have different values for "${name}". Give it once, on the outermost, or give all the same one.`,
+    );
   }
   return [...all][0];
 }

@@ -20,7 +20,11 @@ type Shared = Pick<Catalog, "surroundings" | "provided" | "store" | "cache" | "b
 export type Inventory = Catalog &
   Shared & {
     /** The tools that are not deferred, their specs, and whether those depend on the caller. */
-    readonly listed: { readonly entries: readonly Entry[]; readonly specs: readonly ToolSpec[]; readonly varies: boolean };
+    readonly listed: {
+      readonly entries: readonly Entry[];
+      readonly specs: readonly ToolSpec[];
+      readonly varies: boolean;
+    };
     /** The tools that have `instructions`. */
     readonly instructing: readonly Entry[];
     searchIndex(): Promise<SearchIndex>;
@@ -43,7 +47,8 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
   const entries = new Map<string, Entry>();
   for (const entry of all) {
     const { name } = entry.spec;
-    if (entries.has(name)) throw new SetupError(`Two tools are named "${name}". Rename one, or put its toolbox behind prefix().`);
+    if (entries.has(name))
+      throw new SetupError(`Two tools are named "${name}". Rename one, or put its toolbox behind prefix().`);
     entries.set(name, entry);
   }
   const listed = all.filter(({ tool }) => !tool.deferred);
@@ -56,14 +61,21 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
     listed: { entries: listed, specs: listed.map(({ spec }) => spec), varies: listed.some(({ tool }) => tool.enabled) },
     instructing: all.filter(({ tool }) => tool.instructions),
     searchIndex: () =>
-      (index ??= import("./search/index.js").then(({ SearchIndex }) => new SearchIndex(all.map(({ spec }) => spec), shared.declared.embed))),
+      (index ??= import("./search/index.js").then(
+        ({ SearchIndex }) =>
+          new SearchIndex(
+            all.map(({ spec }) => spec),
+            shared.declared.embed,
+          ),
+      )),
     siblingsOf,
   };
 }
 
 function siblingsOf(this: Inventory, attempt: Attempt): Siblings {
   return {
-    call: (target: unknown, input?: unknown) => (attempt.call.extensions as Extensions).callSibling(runCall, this, attempt, target, input),
+    call: (target: unknown, input?: unknown) =>
+      (attempt.call.extensions as Extensions).callSibling(runCall, this, attempt, target, input),
     search: (query, options) => search(this, query, attempt.call.options.context, options?.limit),
   } as Siblings;
 }
@@ -74,7 +86,12 @@ export function specsFor(from: Inventory, context: object | undefined): readonly
   return varies ? entries.filter((entry) => isEnabled(from, entry, context)).map(({ spec }) => spec) : specs;
 }
 
-export async function search(from: Inventory, query: string, context: object | undefined, limit = 5): Promise<ToolSpec[]> {
+export async function search(
+  from: Inventory,
+  query: string,
+  context: object | undefined,
+  limit = 5,
+): Promise<ToolSpec[]> {
   if (typeof query !== "string") throw new SetupError("search() takes the words to look for, as a string.");
   if (!(limit >= 0)) throw new SetupError('The option "limit" must be 0 or more.');
   const index = await from.searchIndex();

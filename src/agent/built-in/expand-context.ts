@@ -6,7 +6,8 @@ import { tool } from "../../tool/tool.js";
 export function expandContext(): Tool<{ count: number }, string> {
   return tool({
     name: "expand_context",
-    description: "Show earlier messages of this conversation that are hidden from you. Use it when you need something that was said before.",
+    description:
+      "Show earlier messages of this conversation that are hidden from you. Use it when you need something that was said before.",
     effect: "read",
     input: {
       type: "object",

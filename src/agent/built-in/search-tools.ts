@@ -6,7 +6,8 @@ import { tool } from "../../tool/tool.js";
 export function searchTools({ limit = 5 }: { limit?: number } = {}): Tool<{ query: string }, string> {
   return tool({
     name: "search_tools",
-    description: "Find more tools by what they do. Use it when none of your tools fits. What it finds can be called in your next turn.",
+    description:
+      "Find more tools by what they do. Use it when none of your tools fits. What it finds can be called in your next turn.",
     effect: "read",
     input: {
       type: "object",
@@ -21,7 +22,10 @@ export function searchTools({ limit = 5 }: { limit?: number } = {}): Tool<{ quer
       const found = matches.filter(({ name }) => name !== call.name).slice(0, limit);
       if (found.length === 0) return "No tool matches. Try other words.";
       run.view.offer(found.map(({ name }) => name));
-      return ["You can now call:", ...found.map(({ name, description }) => `- ${name}: ${description.trim().split("\n")[0]}`)].join("\n");
+      return [
+        "You can now call:",
+        ...found.map(({ name, description }) => `- ${name}: ${description.trim().split("\n")[0]}`),
+      ].join("\n");
     },
   });
 }

@@ -34,7 +34,12 @@ function accept(call: Call, reading: Reading): ToolResult | undefined {
   return undefined;
 }
 
-function refuse(call: Call, code: "invalid_arguments" | "truncated_arguments", message: string, issues?: Issue[]): ToolResult {
+function refuse(
+  call: Call,
+  code: "invalid_arguments" | "truncated_arguments",
+  message: string,
+  issues?: Issue[],
+): ToolResult {
   const text = textByPolicy(call, code, () => new CallError(code, message, { issues, callId: call.callId }));
   return failure(call, code, text ?? message, issues);
 }
