@@ -31,7 +31,7 @@ const INPUT = {
  */
 export function agentAsTool<Context>(
   agent: AgentSettings,
-  options: ToolOptions & { name: string; description: string },
+  options: ToolOptions & { name: string; description: string; inject?: Record<string, ContextKey> },
 ): Tool<{ input: string }, string, Context> {
   const isRead = [...agent.box.entries.values()].every(({ tool }) => tool.effect === "read");
   const compiled = compileTool({
@@ -39,7 +39,7 @@ export function agentAsTool<Context>(
     ...options,
     effect: isRead ? "read" : "write",
     input: INPUT,
-    inject: { ...unmetNeeds(agent.box), "~call": runtime.call },
+    inject: { ...unmetNeeds(agent.box), ...options.inject, "~call": runtime.call },
     async execute(input, { "~call": call, ...context }) {
       const parent = call as Required<Parent>;
       const attempt = parent[LINEAGE].above as Attempt;

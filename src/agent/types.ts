@@ -1,3 +1,4 @@
+import type { HostKey } from "../context/keys.js";
 import type { Needs, NoContext, OptionsFor } from "../context/needs.js";
 import type { CallOptions } from "../pipeline/options.js";
 import type { Listener, ToolEvent } from "../protocol/events.js";
@@ -31,7 +32,12 @@ export type RunOptions<State = RunState> = CallOptions & {
 export type AgentToolOptions<Context> = Omit<
   ToolOptions<{ input: string }, string, Context, Context>,
   "effect" | "retry" | "cache"
-> & { name: string; description: string };
+> & {
+  name: string;
+  description: string;
+  /** Host values that the agent's middleware or instructions read, and that none of its tools declares. */
+  inject?: { readonly [Name in keyof Context]?: HostKey<Context[Name], boolean> };
+};
 
 /** A model with tools, in a loop. */
 export interface Agent<Context = NoContext> extends Needs<Context> {

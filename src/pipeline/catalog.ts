@@ -46,6 +46,8 @@ export type Actor = "shared" | ((values: Values) => string);
 export type Catalog = {
   readonly entries: ReadonlyMap<string, Entry>;
   readonly entryOfTool: ReadonlyMap<CompiledTool, Entry>;
+  /** Tools that `filter` took out, which a sibling call must not bring back without their middleware. */
+  readonly filteredOut: ReadonlySet<CompiledTool>;
   /** For a call that names no tool here. */
   readonly surroundings: Surroundings;
   /** Values bound on this toolbox itself, kept apart so that `provide` does not touch each entry. */

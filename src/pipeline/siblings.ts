@@ -7,7 +7,7 @@ import type { Attempt, Call } from "./call.js";
 import type { Catalog, Entry } from "./catalog.js";
 import { compiledOf } from "./compiled-tool.js";
 import { RunningCall } from "./injected.js";
-import { checkNeeds, prepareNamed } from "./prepare.js";
+import { checkNeeds, prepareNamed, unknownTool } from "./prepare.js";
 import { callErrorOf, failure, failureFrom, valueOf } from "./results.js";
 
 /** `runtime.tools.call`. `runCall` is handed in, since the pipeline is what loads this. */
@@ -21,17 +21,7 @@ export async function callSibling(
   const parent = attempt.call;
   if (attempt.pausedBy)
     throw new CallError("approval_required", `The call to "${parent.name}" is pausing for approval.`);
-  const entry =
-    typeof target === "string" ? entryNamed(catalog, parent.entry, target) : entryOf(catalog, parent.entry, target);
-  const request = {
-    name: entry?.spec.name ?? String(target),
-    arguments: entry ? entry.tool.reader.toArguments(input) : {},
-  };
-  const call = prepareNamed(catalog, entry, request, {
-    context: parent.options.context,
-    parent: new RunningCall(attempt),
-  });
-  if (!entry && !call.refusal) request.arguments = call.tool.reader.toArguments(input);
+  const call = prepareSibling(catalog, attempt, target, input);
   call.link = parent.link;
   call.refusal ??= refusalUnder(attempt, call);
   adopt(attempt, call, call.refusal ? "" : placeOf(attempt, call));
@@ -41,6 +31,17 @@ export async function callSibling(
   // The parent must be able to tell a write that may have happened from one that failed.
   if (result.status === "error" && result.error.code === "outcome_unknown") throw callErrorOf(result);
   return valueOf(result);
+}
+
+function prepareSibling(catalog: Catalog, attempt: Attempt, target: unknown, input: unknown): Call {
+  const { entry: caller, options: { context } } = attempt.call;
+  const options = { context, parent: new RunningCall(attempt) };
+  const isName = typeof target === "string";
+  const entry = isName ? entryNamed(catalog, caller, target) : entryOf(catalog, caller, target);
+  const request = { name: entry?.spec.name ?? (isName ? target : (target as { name: string }).name), arguments: {} as unknown };
+  const call = entry || isName ? prepareNamed(catalog, entry, request, options) : unknownTool(catalog, request.name, request, options);
+  if (!call.refusal) request.arguments = call.tool.reader.toArguments(input);
+  return call;
 }
 
 /** Makes a call part of the call above it: one record, one set of approvals, and a key made from the parent's. */
@@ -93,12 +94,12 @@ function entryNamed({ entries }: Catalog, { prefixes }: Entry, name: string): En
   return undefined;
 }
 
-/** A tool that is not in the toolbox runs in the surroundings of its caller, unseen by the model. */
-function entryOf(catalog: Catalog, caller: Entry, target: unknown): Entry {
+/** A tool that was never in the toolbox runs in the surroundings of its caller, unseen by the model. */
+function entryOf(catalog: Catalog, caller: Entry, target: unknown): Entry | undefined {
   const tool = compiledOf(target);
   if (!tool)
     throw new SetupError(`Tool "${caller.spec.name}" passed tools.call() something that is neither a tool nor a name.`);
   const named = entryNamed(catalog, caller, tool.spec.name);
   if (named?.tool === tool) return named;
-  return catalog.entryOfTool.get(tool) ?? { ...caller, tool, spec: tool.spec };
+  return catalog.entryOfTool.get(tool) ?? (catalog.filteredOut.has(tool) ? undefined : { ...caller, tool, spec: tool.spec });
 }

@@ -1,6 +1,7 @@
 import type { Values } from "../context/injection.js";
 import { memoryStore } from "../journal/memory-store.js";
-import { BARE, DEFAULT_SETTINGS, type Entry, type Settings, type Surroundings } from "../pipeline/catalog.js";
+import { type Actor, BARE, DEFAULT_SETTINGS, type Entry, type Settings, type Surroundings } from "../pipeline/catalog.js";
+import type { Remote } from "../pipeline/call.js";
 import { compiledOf } from "../pipeline/compiled-tool.js";
 import { layersOf } from "../pipeline/find-tool.js";
 import { union } from "../pipeline/lineage.js";
@@ -19,22 +20,25 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
   const surround = surrounder(options);
   const entries = members.flatMap(entriesOf).map((entry) => ({ ...entry, ...surround(entry) }));
 
+  const origins = [...new Set(entries.flatMap(({ tool }) => tool.remote?.origin ?? []))];
+
   const declared = {
     store: theOne("store", options, nested),
-    actor: theOne("actor", options, nested),
+    actor: theOne("actor", options, nested) ?? actorOfQueued(origins),
     bus: theOne("bus", options, nested),
     embed: options.embed ?? nested.find((inner) => inner.declared.embed)?.declared.embed,
   };
   // An inner toolbox's actor may read values that were bound on that toolbox.
-  const actorValues = options.actor
-    ? []
-    : nested.filter((inner) => inner.actor).flatMap((inner) => [...inner.actorValues, ...inner.provided]);
+  const sources = [...nested.map((inner) => ({ ...inner, provided: [...inner.actorValues, ...inner.provided] })), ...origins];
+  const actorValues = options.actor ? [] : sources.filter(({ actor }) => actor).flatMap(({ provided }) => provided);
   return inventory(entries, {
     declared,
     actorValues,
     surroundings: surround(BARE),
     provided: [],
-    store: declared.store ?? memoryStore(),
+    filteredOut: new Set(nested.flatMap(({ filteredOut }) => [...filteredOut])),
+    // A toolbox that is made around another for each request must not forget its keys.
+    store: declared.store ?? nested[0]?.store ?? memoryStore(),
     cache: new ReadCache(),
     bus: declared.bus,
     actor: declared.actor,
@@ -43,7 +47,7 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
 
 function entriesOf(member: unknown, position: number): Entry[] {
   const tool = compiledOf(member);
-  if (tool) return [{ ...BARE, tool, spec: tool.spec }];
+  if (tool) return [{ ...BARE, tool, spec: tool.spec, provided: tool.remote?.origin.provided ?? [] }];
   const inner = inventoryOf(member);
   if (inner) return Array.from(inner.entries.values(), (entry) => ({ ...entry, provided: layersOf(inner, entry) }));
   throw new SetupError(
@@ -89,4 +93,11 @@ function theOne<Name extends "store" | "actor" | "bus">(
     );
   }
   return [...all][0];
+}
+
+/** Queued tools bring their toolbox's actor with them, as a nested toolbox does. */
+function actorOfQueued(origins: readonly Remote["origin"][]): Actor | undefined {
+  const actors = new Set(origins.flatMap(({ actor }) => actor ?? []));
+  if (actors.size > 1) throw new SetupError('Queued tools here come from toolboxes with different actors. Give this toolbox an "actor".');
+  return [...actors][0];
 }

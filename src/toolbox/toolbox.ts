@@ -37,9 +37,6 @@ function open(inside: Inventory): Toolbox<object> {
     return checkNeeds(call);
   }
 
-  const withEntries = (change: (entries: Entry[]) => Entry[]): Toolbox<object> =>
-    open(inventory(change([...inside.entries.values()]), inside));
-
   const box: Toolbox<object> = {
     specs: (options) => [...specsFor(inside, options?.context)],
     execute(call, options = NO_OPTIONS) {
@@ -59,8 +56,16 @@ function open(inside: Inventory): Toolbox<object> {
         throw new SetupError("provide() takes an object of values: provide({ db }).");
       return open({ ...inside, provided: [...inside.provided, values] });
     },
-    filter: (keep) => withEntries((entries) => entries.filter(({ spec }) => synchronous(keep(spec), "filter"))),
-    prefix: (text) => withEntries((entries) => entries.map((entry) => prefixed(entry, text))),
+    filter(keep) {
+      const kept = [];
+      const filteredOut = new Set(inside.filteredOut);
+      for (const entry of inside.entries.values()) {
+        if (synchronous(keep(entry.spec), "filter")) kept.push(entry);
+        else filteredOut.add(entry.tool);
+      }
+      return open(inventory(kept, { ...inside, filteredOut }));
+    },
+    prefix: (text) => open(inventory(Array.from(inside.entries.values(), (entry) => prefixed(entry, text)), inside)),
 
     decide: async (id, decision) => (await loadExtensions()).decide(store, id, decision),
     resume: async (id, options = NO_OPTIONS) =>

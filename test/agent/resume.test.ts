@@ -156,6 +156,14 @@ describe("an agent as a tool", () => {
     expect(starts.map(({ parentId }) => parentId)).toEqual([undefined, ...starts.slice(0, 5).map(({ id }) => id)]);
   });
 
+  it("also gets what inject declares, for its instructions or middleware", async () => {
+    const model = scriptedModel(["Done."]);
+    const tools = toolbox([], { actor });
+    const inner = agent({ model, tools, instructions: ({ user }) => `Serve ${user}.` });
+    await inner.asTool({ ...delegate, inject: { user: fromContext<string>() } }).invoke({ input: "Go" }, { context });
+    expect(model.requests[0]?.system).toBe("Serve ann.");
+  });
+
   it("is cancelled with its parent", async () => {
     const { events, onEvent } = recorder();
     const result = await toolbox([setUp([never]).helper.asTool(delegate)]).execute(

@@ -26,6 +26,14 @@ describe("a sibling", () => {
     expect(artifactOf(result)).toEqual(["unknown_tool", "invalid_arguments", "outcome_unknown"]);
   });
 
+  it("that filter took out is unknown, even when it is passed as an object", async () => {
+    const write = vi.fn();
+    const hidden = child(write);
+    const parent = caller((tools) => tools.call(hidden).catch((error: { code: string }) => error.code));
+    const box = toolbox([parent, toolbox([hidden]).filter(() => false)]);
+    expect([artifactOf(await box.execute(callOf("parent"))), write.mock.calls]).toEqual(["unknown_tool", []]);
+  });
+
   it("that lacks a context value throws to the host", async () => {
     const needy = tool({ name: "needy", description, inject: { db: fromContext() }, execute: () => 1 });
     await expect(toolbox([caller((tools) => tools.call(needy, {}))]).execute(callOf("parent"))).rejects.toThrow(/"needy" needs the context value "db"/);

@@ -99,6 +99,12 @@ describe("composition", () => {
     expect(artifactOf(await box.execute(callOf("whoami"), { context: { user: "caller" } }))).toBe("caller");
   });
 
+  it("keeps the keys of an inner toolbox when the outer one is made anew", async () => {
+    const inner = toolbox([named("a")]);
+    await toolbox([inner]).execute(callOf("a"), { key: "k" });
+    expect((await toolbox([inner]).execute(callOf("a"), { key: "k" })).replayed).toBe(true);
+  });
+
   it("filters and prefixes", async () => {
     const box = toolbox([toolbox([named("a"), named("b")]).prefix("x_"), named("a")]).filter(({ name }) => name !== "x_b");
     expect(box.specs().map(({ name }) => name)).toEqual(["x_a", "a"]);

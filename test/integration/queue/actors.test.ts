@@ -75,8 +75,8 @@ test("context that no actor would carry is refused, and so are two toolboxes' di
     /only an actor's string crosses/,
   );
   const other = toolbox([refund], { actor: "shared" }).prefix("other_");
-  const mixed = toolbox([...fleet.tools(other), ...fleet.tools(toolbox([refund], { actor: byUser }))]);
-  await expect(mixed.execute(call("refund", { amount: 1 }), { context, key: "k" })).rejects.toThrow(/different actors/);
+  const mixed = [...fleet.tools(other), ...fleet.tools(toolbox([refund], { actor: byUser }))];
+  expect(() => toolbox(mixed)).toThrow(/different actors/);
 });
 
 test("a policy that reads a value which the caller lacks throws, unless the toolbox has it bound", async () => {

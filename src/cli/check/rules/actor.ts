@@ -3,8 +3,8 @@ import type { Inventory } from "../../../toolbox/inventory.js";
 import type { Fault } from "../finding.js";
 
 /** Whether the pipeline will throw when it has to know whom a call acts for. */
-export function lacksActor({ actor, needsActor, entries }: Inventory): boolean {
-  return needsActor && !actor && ![...entries.values()].some(({ tool }) => tool.remote?.origin.actor);
+export function lacksActor({ actor, needsActor }: Inventory): boolean {
+  return needsActor && !actor;
 }
 
 export function actorFaults({ tool }: Entry): Fault[] {
