@@ -9,7 +9,13 @@ const input = z.object({ orderId: z.string(), amount: z.number() });
 /** Runs `steps` steps of one keyed write each, with an actor and the memory store. */
 function running(steps: number, toolCount: number): Contender {
   const tools = Array.from({ length: toolCount }, (_, number) =>
-    tool({ name: `refund_${number}`, description: "Refund an order.", input, inject: { user: fromContext<string>() }, execute: async ({ amount }) => ({ amount }) }),
+    tool({
+      name: `refund_${number}`,
+      description: "Refund an order.",
+      input,
+      inject: { user: fromContext<string>() },
+      execute: async ({ amount }) => ({ amount }),
+    }),
   );
   const model: Model = {
     generate: async ({ messages }) => ({
@@ -27,12 +33,23 @@ function running(steps: number, toolCount: number): Contender {
   };
 }
 
-const shapes = [[20, 10], [2000, 10], [20, 1000]] as const;
-const times = Object.values(await measure(Object.fromEntries(shapes.map(([steps, tools]) => [`${steps} ${tools}`, running(steps, tools)]))));
+const shapes = [
+  [20, 10],
+  [2000, 10],
+  [20, 1000],
+] as const;
+const times = Object.values(
+  await measure(Object.fromEntries(shapes.map(([steps, tools]) => [`${steps} ${tools}`, running(steps, tools)]))),
+);
 const perStep = shapes.map(([steps], index) => (times[index] as number) / steps);
 report(
   "One agent step",
-  shapes.map(([steps, tools], index) => ({ Steps: steps, Tools: tools, "µs a step": perStep[index] as number, Ratio: (perStep[index] as number) / (perStep[0] as number) })),
+  shapes.map(([steps, tools], index) => ({
+    Steps: steps,
+    Tools: tools,
+    "µs a step": perStep[index] as number,
+    Ratio: (perStep[index] as number) / (perStep[0] as number),
+  })),
 );
 
 const runs = running(3, 10);

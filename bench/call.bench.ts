@@ -25,7 +25,13 @@ function repeating<Result>(once: (index: number) => Promise<Result>, answerOf: (
   };
 }
 
-const definition = { name: "refund", description: "Refund an order.", input, inject: { user: fromContext<User>() }, execute: refund };
+const definition = {
+  name: "refund",
+  description: "Refund an order.",
+  input,
+  inject: { user: fromContext<User>() },
+  execute: refund,
+};
 const actor = ({ user }: { user: User }): string => user.id;
 const call: ToolCall = { id: "call_1", name: "refund", arguments: text };
 let keys = 0;
@@ -38,21 +44,33 @@ function through(box: Toolbox<{ user: User }>, { keyed = false } = {}): Contende
 }
 
 const others = Array.from({ length: 999 }, (_, number) => tool({ ...definition, name: `other_${number}` }));
-const theirs = langChainTool((given, config) => refund(given, config.context as { user: User }), { ...definition, schema: input });
+const theirs = langChainTool((given, config) => refund(given, config.context as { user: User }), {
+  ...definition,
+  schema: input,
+});
 const main = await measure({
-  "The floor: parse, validate, await, stringify": repeating(async () => JSON.stringify(await refund(input.parse(JSON.parse(text)), context)), String),
+  "The floor: parse, validate, await, stringify": repeating(
+    async () => JSON.stringify(await refund(input.parse(JSON.parse(text)), context)),
+    String,
+  ),
   Toolhaft: through(toolbox([tool(definition)], { actor })),
   "Toolhaft, among 1,000 tools": through(toolbox([...others, tool(definition)], { actor })),
-  "Toolhaft, with all of runtime injected": through(toolbox([tool({ ...definition, inject: { ...definition.inject, ...runtime } })], { actor })),
+  "Toolhaft, with all of runtime injected": through(
+    toolbox([tool({ ...definition, inject: { ...definition.inject, ...runtime } })], { actor }),
+  ),
   "Toolhaft, keyed, on the memory store": through(toolbox([tool(definition)], { actor }), { keyed: true }),
 });
 // LangChain turns on async hooks, which slow every promise in the process, so it goes last.
 const last = await measure({
   "@langchain/core": repeating(
-    () => theirs.invoke({ type: "tool_call", id: "call_1", name: "refund", args: JSON.parse(text) }, { context } as object),
+    () =>
+      theirs.invoke({ type: "tool_call", id: "call_1", name: "refund", args: JSON.parse(text) }, { context } as object),
     (message) => (message as { content: unknown }).content,
   ),
 });
 
 const times = Object.entries({ ...main, ...last });
-report("One call", times.map(([name, time]) => ({ "": name, µs: time, Floors: time / (times[0]?.[1] as number) })));
+report(
+  "One call",
+  times.map(([name, time]) => ({ "": name, µs: time, Floors: time / (times[0]?.[1] as number) })),
+);

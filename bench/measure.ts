@@ -49,7 +49,9 @@ export async function measure<Name extends string>(
 export function report(title: string, rows: readonly Record<string, string | number>[]): void {
   const columns = Object.keys(rows[0] ?? {});
   const show = (cell: string | number | undefined): string =>
-    typeof cell === "number" ? cell.toLocaleString("en", cell < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 }) : (cell ?? "");
+    typeof cell === "number"
+      ? cell.toLocaleString("en", cell < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 })
+      : (cell ?? "");
   const lines = [columns, columns.map(() => "---"), ...rows.map((row) => columns.map((column) => show(row[column])))];
   console.log(`\n### ${title}\n\n${lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}`);
 }

@@ -19,6 +19,9 @@ console.log(`Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model
 const env = { ...process.env, OPENAI_AGENTS_DISABLE_TRACING: "1", LANGSMITH_TRACING: "false", DO_NOT_TRACK: "1" };
 for (const name of asked.length > 0 ? asked : known) {
   const file = join(import.meta.dirname, name + SUFFIX);
-  const { status } = spawnSync(process.execPath, ["--expose-gc", "--import", "toolhaft/register", file], { stdio: "inherit", env });
+  const { status } = spawnSync(process.execPath, ["--expose-gc", "--import", "toolhaft/register", file], {
+    stdio: "inherit",
+    env,
+  });
   if (status !== 0) process.exitCode = 1;
 }

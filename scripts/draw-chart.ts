@@ -14,7 +14,15 @@ type Row = { name: string; text: string; value: number };
 /** The first table under a heading, fastest first. */
 function rowsUnder(heading: string, unit: string): Row[] {
   const table = /^\|.*?\n\n/ms.exec(figures.slice(figures.indexOf(`### ${heading}\n`)))?.[0] ?? "";
-  const [header = [], , ...rows] = table.trim().split("\n").map((line) => line.split("|").slice(1, -1).map((cell) => cell.trim()));
+  const [header = [], , ...rows] = table
+    .trim()
+    .split("\n")
+    .map((line) =>
+      line
+        .split("|")
+        .slice(1, -1)
+        .map((cell) => cell.trim()),
+    );
   return rows
     .map((cells) => ({ name: cells[0]?.replace(/ \(.*/, "") ?? "", text: cells[header.indexOf(unit)] ?? "" }))
     .map((row) => ({ ...row, value: Number(row.text.replaceAll(",", "")) }))

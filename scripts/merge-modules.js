@@ -23,7 +23,8 @@ const chunks = {
   extensions: reachedFrom("pipeline/extensions.js"),
   rest: all,
 };
-const chunkOf = (file) => (file === join(DIST, "index.js") ? null : Object.keys(chunks).find((name) => chunks[name].has(file)));
+const chunkOf = (file) =>
+  file === join(DIST, "index.js") ? null : Object.keys(chunks).find((name) => chunks[name].has(file));
 
 rmSync(join(DIST, "chunks"), { recursive: true, force: true });
 await build({

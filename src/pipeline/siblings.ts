@@ -34,12 +34,21 @@ export async function callSibling(
 }
 
 function prepareSibling(catalog: Catalog, attempt: Attempt, target: unknown, input: unknown): Call {
-  const { entry: caller, options: { context } } = attempt.call;
+  const {
+    entry: caller,
+    options: { context },
+  } = attempt.call;
   const options = { context, parent: new RunningCall(attempt) };
   const isName = typeof target === "string";
   const entry = isName ? entryNamed(catalog, caller, target) : entryOf(catalog, caller, target);
-  const request = { name: entry?.spec.name ?? (isName ? target : (target as { name: string }).name), arguments: {} as unknown };
-  const call = entry || isName ? prepareNamed(catalog, entry, request, options) : unknownTool(catalog, request.name, request, options);
+  const request = {
+    name: entry?.spec.name ?? (isName ? target : (target as { name: string }).name),
+    arguments: {} as unknown,
+  };
+  const call =
+    entry || isName
+      ? prepareNamed(catalog, entry, request, options)
+      : unknownTool(catalog, request.name, request, options);
   if (!call.refusal) request.arguments = call.tool.reader.toArguments(input);
   return call;
 }
@@ -101,5 +110,7 @@ function entryOf(catalog: Catalog, caller: Entry, target: unknown): Entry | unde
     throw new SetupError(`Tool "${caller.spec.name}" passed tools.call() something that is neither a tool nor a name.`);
   const named = entryNamed(catalog, caller, tool.spec.name);
   if (named?.tool === tool) return named;
-  return catalog.entryOfTool.get(tool) ?? (catalog.filteredOut.has(tool) ? undefined : { ...caller, tool, spec: tool.spec });
+  return (
+    catalog.entryOfTool.get(tool) ?? (catalog.filteredOut.has(tool) ? undefined : { ...caller, tool, spec: tool.spec })
+  );
 }

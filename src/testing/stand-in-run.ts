@@ -23,8 +23,17 @@ export interface StandInRun<State = RunState> extends Run<State> {
 
 /** A run for a tool's unit test: `tool.invoke(input, { runtime: { run } })`. It records what the tool does to the view. */
 export function standInRun<State extends object = RunState>(options: StandInRunOptions<State> = {}): StandInRun<State> {
-  const { id = "stand-in", step = 1, input = "", results = [], state = {} as State, hidden = 0, fullTexts = {} } = options;
-  const message: UserMessage = typeof input === "string" ? { role: "user", content: [{ type: "text", text: input }] } : input;
+  const {
+    id = "stand-in",
+    step = 1,
+    input = "",
+    results = [],
+    state = {} as State,
+    hidden = 0,
+    fullTexts = {},
+  } = options;
+  const message: UserMessage =
+    typeof input === "string" ? { role: "user", content: [{ type: "text", text: input }] } : input;
   const run = {
     id,
     step,

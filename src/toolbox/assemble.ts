@@ -1,6 +1,13 @@
 import type { Values } from "../context/injection.js";
 import { memoryStore } from "../journal/memory-store.js";
-import { type Actor, BARE, DEFAULT_SETTINGS, type Entry, type Settings, type Surroundings } from "../pipeline/catalog.js";
+import {
+  type Actor,
+  BARE,
+  DEFAULT_SETTINGS,
+  type Entry,
+  type Settings,
+  type Surroundings,
+} from "../pipeline/catalog.js";
 import type { Remote } from "../pipeline/call.js";
 import { compiledOf } from "../pipeline/compiled-tool.js";
 import { layersOf } from "../pipeline/find-tool.js";
@@ -29,7 +36,10 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
     embed: options.embed ?? nested.find((inner) => inner.declared.embed)?.declared.embed,
   };
   // An inner toolbox's actor may read values that were bound on that toolbox.
-  const sources = [...nested.map((inner) => ({ ...inner, provided: [...inner.actorValues, ...inner.provided] })), ...origins];
+  const sources = [
+    ...nested.map((inner) => ({ ...inner, provided: [...inner.actorValues, ...inner.provided] })),
+    ...origins,
+  ];
   const actorValues = options.actor ? [] : sources.filter(({ actor }) => actor).flatMap(({ provided }) => provided);
   return inventory(entries, {
     declared,
@@ -98,6 +108,7 @@ function theOne<Name extends "store" | "actor" | "bus">(
 /** Queued tools bring their toolbox's actor with them, as a nested toolbox does. */
 function actorOfQueued(origins: readonly Remote["origin"][]): Actor | undefined {
   const actors = new Set(origins.flatMap(({ actor }) => actor ?? []));
-  if (actors.size > 1) throw new SetupError('Queued tools here come from toolboxes with different actors. Give this toolbox an "actor".');
+  if (actors.size > 1)
+    throw new SetupError('Queued tools here come from toolboxes with different actors. Give this toolbox an "actor".');
   return [...actors][0];
 }

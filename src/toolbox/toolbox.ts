@@ -65,7 +65,13 @@ function open(inside: Inventory): Toolbox<object> {
       }
       return open(inventory(kept, { ...inside, filteredOut }));
     },
-    prefix: (text) => open(inventory(Array.from(inside.entries.values(), (entry) => prefixed(entry, text)), inside)),
+    prefix: (text) =>
+      open(
+        inventory(
+          Array.from(inside.entries.values(), (entry) => prefixed(entry, text)),
+          inside,
+        ),
+      ),
 
     decide: async (id, decision) => (await loadExtensions()).decide(store, id, decision),
     resume: async (id, options = NO_OPTIONS) =>

@@ -1,4 +1,15 @@
-import { agent, fromContext, type Message, type Model, type RunResult, runtime, tool, toolbox, ToolError, type UnknownOutcome } from "toolhaft";
+import {
+  agent,
+  fromContext,
+  type Message,
+  type Model,
+  type RunResult,
+  runtime,
+  tool,
+  toolbox,
+  ToolError,
+  type UnknownOutcome,
+} from "toolhaft";
 import { scriptedModel, type ScriptStep } from "toolhaft/testing";
 import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
@@ -12,9 +23,19 @@ function setUp(script: readonly ScriptStep[], options = {}) {
   const tools = toolbox([
     tool({ name: "ping", description, execute: ran }),
     tool({ name: "hang", description, execute: never }),
-    tool({ name: "fail", description, input: z.object({ n: z.number().optional() }), execute: () => Promise.reject(new ToolError("No.")) }),
+    tool({
+      name: "fail",
+      description,
+      input: z.object({ n: z.number().optional() }),
+      execute: () => Promise.reject(new ToolError("No.")),
+    }),
     tool({ name: "answer", description, returnDirect: true, execute: () => "direct" }),
-    tool({ name: "raise", description, handleToolError: false, execute: () => Promise.reject(new ToolError("For the host.")) }),
+    tool({
+      name: "raise",
+      description,
+      handleToolError: false,
+      execute: () => Promise.reject(new ToolError("For the host.")),
+    }),
   ]);
   const model = scriptedModel(script);
   return { ran, model, helper: agent({ model, tools, ...options }) };
@@ -22,22 +43,43 @@ function setUp(script: readonly ScriptStep[], options = {}) {
 
 function expectEveryCallAnswered({ messages }: RunResult): void {
   const asked = messages.flatMap((message) => (message.role === "assistant" ? message.calls.map(({ id }) => id) : []));
-  expect(messages.flatMap((message) => (message.role === "tool" ? message.results.map(({ callId }) => callId) : []))).toEqual(asked);
+  expect(
+    messages.flatMap((message) => (message.role === "tool" ? message.results.map(({ callId }) => callId) : [])),
+  ).toEqual(asked);
 }
 
 describe("a run", () => {
   it("thinks and acts until the model is done, and adds up usage", async () => {
     const usage = { inputTokens: 10, outputTokens: 1 };
-    const { helper, model } = setUp([{ ...calling("ping", "ping"), usage }, { text: "Bye.", usage: { ...usage, reasoningTokens: 4 } }], { instructions: "Be brief." });
+    const { helper, model } = setUp(
+      [
+        { ...calling("ping", "ping"), usage },
+        { text: "Bye.", usage: { ...usage, reasoningTokens: 4 } },
+      ],
+      { instructions: "Be brief." },
+    );
     const run = await helper.run("Hello");
-    expect(run).toMatchObject({ status: "done", text: "Bye.", usage: { inputTokens: 20, outputTokens: 2, reasoningTokens: 4 }, approvals: [] });
+    expect(run).toMatchObject({
+      status: "done",
+      text: "Bye.",
+      usage: { inputTokens: 20, outputTokens: 2, reasoningTokens: 4 },
+      approvals: [],
+    });
     expect(run.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "assistant"]);
     expect(model.requests[1]).toMatchObject({ system: "Be brief.", messages: run.messages.slice(0, 3) });
   });
 
   it.each<[string, ScriptStep[], string, string[]]>([
     ["max_steps", [calling("ping"), calling("ping"), calling("ping")], "", ["ok", "ok"]],
-    ["truncated", [{ ...calling("ping"), finish: "truncated" }, { text: "Half", finish: "truncated" }], "Half", ["truncated_arguments"]],
+    [
+      "truncated",
+      [
+        { ...calling("ping"), finish: "truncated" },
+        { text: "Half", finish: "truncated" },
+      ],
+      "Half",
+      ["truncated_arguments"],
+    ],
     ["refused", [{ ...calling("ping"), finish: "refused" }], "", ["aborted"]],
     ["done", [calling("fail", "answer", "ping")], "direct", ["tool_error", "ok", "ok"]],
     ["done", [calling("ping"), ""], "", ["ok"]],
@@ -45,7 +87,9 @@ describe("a run", () => {
     const { helper, ran } = setUp(script, { maxSteps: 2 });
     const run = await helper.run("Go");
     expect([run.status, run.text, run.results.map(outcomeOf)]).toEqual([status, text, outcomes]);
-    expect(ran).toHaveBeenCalledTimes(run.results.filter((result) => result.name === "ping" && result.status === "ok").length);
+    expect(ran).toHaveBeenCalledTimes(
+      run.results.filter((result) => result.name === "ping" && result.status === "ok").length,
+    );
     expect(run.messages).not.toContainEqual({ role: "assistant", text: "", calls: [] });
     expectEveryCallAnswered(run);
   });
@@ -77,12 +121,19 @@ describe("a run", () => {
     const run = await helper.run("Go", { onEvent });
     expect([run.status, run.error]).toEqual(["failed", error]);
     expect(JSON.stringify(events)).not.toContain("hunter2");
-    expect([(await helper.resume(run.id)).text, (await helper.resume(run.id)).text, ran.mock.calls.length]).toEqual(["Done.", "Done.", 1]);
+    expect([(await helper.resume(run.id)).text, (await helper.resume(run.id)).text, ran.mock.calls.length]).toEqual([
+      "Done.",
+      "Done.",
+      1,
+    ]);
   });
 
   it("stops a model that repeats one failing call, but not one that tries others", async () => {
     const stuck = await setUp(Array<ScriptStep>(9).fill(calling("fail", "ping"))).helper.run("Go");
-    expect([stuck.status, String(stuck.error)]).toEqual(["failed", expect.stringContaining(`repeated a failing call to "fail"`)]);
+    expect([stuck.status, String(stuck.error)]).toEqual([
+      "failed",
+      expect.stringContaining(`repeated a failing call to "fail"`),
+    ]);
     const tries = Array.from({ length: 9 }, (_, n) => ({ calls: [{ name: "fail", arguments: { n } }] }));
     expect((await setUp([...tries, "Done."]).helper.run("Go")).status).toBe("done");
   });
@@ -107,7 +158,8 @@ describe("a run", () => {
 describe("stream", () => {
   it("yields one tree of events", async () => {
     const events = [];
-    for await (const event of setUp([calling("ping"), "Done."]).helper.stream("Go", { tags: ["t"] })) events.push(event);
+    for await (const event of setUp([calling("ping"), "Done."]).helper.stream("Go", { tags: ["t"] }))
+      events.push(event);
     expect(events.map(({ type }) => type).join(" ")).toBe(
       "run_start step_start model_delta call_start call_end step_end step_start model_delta step_end run_end",
     );
@@ -133,7 +185,13 @@ describe("concurrent runs of one agent", () => {
       inject: { user: fromContext<string>(), run: runtime.run.withState<{ names: string[] }>().required() },
       execute: (_, { user, run }) => run.state.names.push(user),
     });
-    const model: Model = { generate: async ({ messages }) => ({ text: "", finish: "stop", calls: messages.length > 1 ? [] : [{ id: "1", name: "note", arguments: "{}" }] }) };
+    const model: Model = {
+      generate: async ({ messages }) => ({
+        text: "",
+        finish: "stop",
+        calls: messages.length > 1 ? [] : [{ id: "1", name: "note", arguments: "{}" }],
+      }),
+    };
     const helper = agent({ model, tools: toolbox([note]) });
     const state = { names: [] };
     const runs = await Promise.all(["ann", "bob"].map((user) => helper.run("Go", { state, context: { user } })));
@@ -142,7 +200,12 @@ describe("concurrent runs of one agent", () => {
 });
 
 it("lists a run's write of unknown outcome for the host to settle", async () => {
-  const lose = tool({ name: "lose", description, inject: { key: runtime.idempotencyKey }, execute: (_, { key }) => Promise.reject(new Error(key)) });
+  const lose = tool({
+    name: "lose",
+    description,
+    inject: { key: runtime.idempotencyKey },
+    execute: (_, { key }) => Promise.reject(new Error(key)),
+  });
   const tools = toolbox([lose]);
   const { results } = await agent({ model: scriptedModel([calling("lose"), "Done."]), tools }).run("Go");
   const [{ id }] = (await tools.unknownOutcomes()) as [UnknownOutcome];

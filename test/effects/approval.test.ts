@@ -1,11 +1,24 @@
-import { fromContext, type Middleware, runtime, type Siblings, textOf, tool, toolbox, type ToolOptions } from "toolhaft";
+import {
+  fromContext,
+  type Middleware,
+  runtime,
+  type Siblings,
+  textOf,
+  tool,
+  toolbox,
+  type ToolOptions,
+} from "toolhaft";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { approvalIdOf, artifactOf, callOf, outcomeOf, sleep } from "../support/calls.js";
 
 const context = { user: "ann" };
 
-function setUp({ middleware = [] as Middleware[], body = (_tools: Siblings): unknown => 0, parent = {} as ToolOptions } = {}) {
+function setUp({
+  middleware = [] as Middleware[],
+  body = (_tools: Siblings): unknown => 0,
+  parent = {} as ToolOptions,
+} = {}) {
   const paid: number[] = [];
   const keys: string[] = [];
   const pay = tool({
@@ -25,7 +38,8 @@ function setUp({ middleware = [] as Middleware[], body = (_tools: Siblings): unk
     execute: (_, { tools, key }) => (keys.push(key), body(tools)),
   });
   const box = toolbox([pay, plan], { actor: ({ user }) => user, middleware });
-  const pause = async (options = {}) => approvalIdOf(await box.execute(callOf("pay", { amount: 99 }), { context, ...options }));
+  const pause = async (options = {}) =>
+    approvalIdOf(await box.execute(callOf("pay", { amount: 99 }), { context, ...options }));
   return { paid, keys, pay, box, pause };
 }
 afterEach(() => void vi.useRealTimers());
@@ -38,9 +52,18 @@ describe("an approval", () => {
     expect(await box.approvals()).toMatchObject([{ id, name: "pay", input: { amount: 99 }, actor: "ann" }]);
     await box.decide(id, { approved: true, by: "supervisor-4", reason: "Checked." });
     const results = await Promise.all([1, 2, 3].map(() => box.resume(id, { context })));
-    expect(results.map(({ callId, replayed }) => [callId, replayed])).toEqual([["call_1", undefined], ["call_1", true], ["call_1", true]]);
+    expect(results.map(({ callId, replayed }) => [callId, replayed])).toEqual([
+      ["call_1", undefined],
+      ["call_1", true],
+      ["call_1", true],
+    ]);
     expect([paid, await box.approvals()]).toEqual([[99], []]);
-    expect((await box.approval(id))?.decision).toEqual({ approved: true, by: "supervisor-4", reason: "Checked.", at: expect.any(Number) });
+    expect((await box.approval(id))?.decision).toEqual({
+      approved: true,
+      by: "supervisor-4",
+      reason: "Checked.",
+      at: expect.any(Number),
+    });
   });
 
   it("is decided once, by a real boolean, under its own id", async () => {
@@ -48,7 +71,10 @@ describe("an approval", () => {
     const id = await pause();
     await expect(box.decide(id, { approved: "false" as never })).rejects.toThrow(/approved: true/);
     await expect(box.decide(id.slice(0, 33) + "0".repeat(32), { approved: true })).rejects.toThrow(/no approval/);
-    const decisions = await Promise.allSettled([box.decide(id, { approved: false, reason: "Too much." }), box.decide(id, { approved: true })]);
+    const decisions = await Promise.allSettled([
+      box.decide(id, { approved: false, reason: "Too much." }),
+      box.decide(id, { approved: true }),
+    ]);
     expect(decisions.map(({ status }) => status)).toEqual(["fulfilled", "rejected"]);
     expect(textOf(await box.resume(id, { context }))).toMatch(/denied.*Too much/);
   });
@@ -57,9 +83,12 @@ describe("an approval", () => {
     const { box, pause, paid } = setUp();
     const [id, same] = await Promise.all([pause({ key: "k" }), pause({ key: "k" })]);
     expect(same).toBe(id);
-    const run = (key: string, approved: boolean) => box.execute(callOf("pay", { amount: 99 }), { context, key, approver: () => approved });
+    const run = (key: string, approved: boolean) =>
+      box.execute(callOf("pay", { amount: 99 }), { context, key, approver: () => approved });
     await box.decide(id, { approved: false });
-    expect([await run("k", true), await run("spot", false), await run("spot", true)].map(outcomeOf)).toEqual(Array(3).fill("denied"));
+    expect([await run("k", true), await run("spot", false), await run("spot", true)].map(outcomeOf)).toEqual(
+      Array(3).fill("denied"),
+    );
     expect(paid).toEqual([]);
   });
 
@@ -80,13 +109,18 @@ describe("an approval", () => {
     await box.resume(ids[2], { context });
     vi.setSystemTime(Date.now() + 24 * 3600 * 1000);
     await expect(box.decide(ids[0], { approved: true })).rejects.toThrow(/expired/);
-    expect((await Promise.all(ids.map((id) => box.resume(id, { context })))).map(outcomeOf)).toEqual(["denied", "denied", "ok"]);
+    expect((await Promise.all(ids.map((id) => box.resume(id, { context })))).map(outcomeOf)).toEqual([
+      "denied",
+      "denied",
+      "ok",
+    ]);
     expect(paid).toEqual([99]);
   });
 
   it("covers the input that middleware gave, and no other", async () => {
     let extra = 1;
-    const add: Middleware = (call, next) => next({ ...call, input: { amount: (call.input as { amount: number }).amount + extra } });
+    const add: Middleware = (call, next) =>
+      next({ ...call, input: { amount: (call.input as { amount: number }).amount + extra } });
     const { box, pause, paid } = setUp({ middleware: [add] });
     const ids = [await pause(), await pause()] as const;
     for (const id of ids) await box.decide(id, { approved: true });
@@ -108,7 +142,10 @@ describe("an approval", () => {
   it("fails closed when its rule or its approver throws or gives no answer", async () => {
     const execute = vi.fn();
     const run = (approval: unknown, approver?: () => never) =>
-      toolbox([tool({ name: "t", description: "Guarded.", approval: approval as true, execute })]).execute(callOf("t"), { approver });
+      toolbox([tool({ name: "t", description: "Guarded.", approval: approval as true, execute })]).execute(
+        callOf("t"),
+        { approver },
+      );
     expect(outcomeOf(await run(() => JSON.parse("{")))).toBe("unexpected_error");
     expect(outcomeOf(await run(() => {}))).toBe("pending");
     expect(outcomeOf(await run(true, () => JSON.parse("{") as never))).toBe("unexpected_error");
@@ -130,11 +167,21 @@ describe("a sibling's approval", () => {
       result = await box.resume(result.approval.id, { context });
     }
     expect(asked).toEqual([{ amount: 60 }, { amount: 70 }]);
-    expect([artifactOf(result), paid.toSorted((a, b) => a - b), new Set(keys).size]).toEqual([[5, 60, 5, 70], [5, 5, 60, 70], 1]);
+    expect([artifactOf(result), paid.toSorted((a, b) => a - b), new Set(keys).size]).toEqual([
+      [5, 60, 5, 70],
+      [5, 5, 60, 70],
+      1,
+    ]);
   });
 
   it("cannot be swallowed, and nothing starts after it", async () => {
-    const { box, paid } = setUp({ body: (tools) => tools.call("pay", { amount: 60 }).catch(() => tools.call("pay", { amount: 1 })).catch(() => "swallowed") });
+    const { box, paid } = setUp({
+      body: (tools) =>
+        tools
+          .call("pay", { amount: 60 })
+          .catch(() => tools.call("pay", { amount: 1 }))
+          .catch(() => "swallowed"),
+    });
     expect([outcomeOf(await box.execute(callOf("plan"), { context })), paid]).toEqual(["pending", []]);
   });
 

@@ -7,7 +7,12 @@ import { afterAll, describe, expect, it } from "vitest";
 // Each ```ts block is a whole program. A ```text block right after it is what it prints. ```ts no-run is only type-checked.
 const EXAMPLE = /^```ts(?<noRun> no-run)?\n(?<source>.*?)^```\n(?:\n```text\n(?<output>.*?)^```)?/gms;
 const ROOT = join(import.meta.dirname, "../..");
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 const run = promisify(execFile);
 
 // Inside the package, so that "toolhaft" and the libraries resolve.
@@ -27,19 +32,30 @@ const examples = PAGES.flatMap((page) => {
 describe("the examples in the docs", () => {
   it("type-check", async () => {
     expect(examples.length).toBeGreaterThan(PAGES.length / 2);
-    const config = { extends: "../../tsconfig.json", compilerOptions: { noUncheckedIndexedAccess: false }, include: ["*.ts"], exclude: [] };
+    const config = {
+      extends: "../../tsconfig.json",
+      compilerOptions: { noUncheckedIndexedAccess: false },
+      include: ["*.ts"],
+      exclude: [],
+    };
     writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config));
     const { stdout } = await run("npx", ["tsc", "-p", folder]).catch((failure: { stdout: string }) => failure);
     expect(stdout).toBe("");
   });
 
   it.each(examples.filter(({ runs }) => runs))("$place runs", async ({ file, output }) => {
-    const { stdout } = await run(process.execPath, ["--import", "toolhaft/register", file], { cwd: folder, timeout: 60_000 });
+    const { stdout } = await run(process.execPath, ["--import", "toolhaft/register", file], {
+      cwd: folder,
+      timeout: 60_000,
+    });
     expect(stdout).toBe(output ?? stdout);
   });
 });
 
 it.each(PAGES)("%s links only to files that exist", (page) => {
-  const targets = Array.from(readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g), ([, target]) => target!);
+  const targets = Array.from(
+    readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g),
+    ([, target]) => target!,
+  );
   expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
 });

@@ -21,18 +21,32 @@ function reportOf(name: string, entry: string): string {
   const configObject = {
     projectFolder: ROOT,
     mainEntryPointFilePath: types,
-    compiler: { overrideTsconfig: { compilerOptions: { module: "nodenext", skipLibCheck: true, types: [] }, files: [types] } },
-    apiReport: { enabled: true, reportFileName: name, reportFolder: folder, reportTempFolder: folder, includeForgottenExports: true },
+    compiler: {
+      overrideTsconfig: { compilerOptions: { module: "nodenext", skipLibCheck: true, types: [] }, files: [types] },
+    },
+    apiReport: {
+      enabled: true,
+      reportFileName: name,
+      reportFolder: folder,
+      reportTempFolder: folder,
+      includeForgottenExports: true,
+    },
     newlineKind: "lf",
   };
   const config = ExtractorConfig.prepare({ configObject, packageJsonFullPath: join(ROOT, "package.json") });
-  Extractor.invoke(config, { localBuild: true, messageCallback: (message: { handled: boolean }) => (message.handled = true) });
+  Extractor.invoke(config, {
+    localBuild: true,
+    messageCallback: (message: { handled: boolean }) => (message.handled = true),
+  });
   const [, declarations = ""] = readFileSync(join(folder, `${name}.api.md`), "utf8").split("```ts");
   return declarations.replaceAll(/^\s*(\/\/.*|```)?\n/gm, "");
 }
 
 // A released name is kept for good. If a change here is meant, and breaks nobody, record it with `npm run api`.
-it.each(Object.entries(manifest.exports).filter(([, entry]) => entry.endsWith(".js")))("%s is as recorded", async (subpath, entry) => {
-  const name = subpath.slice(2) || "toolhaft";
-  await expect(reportOf(name, entry)).toMatchFileSnapshot(`../api/${name}.txt`);
-});
+it.each(Object.entries(manifest.exports).filter(([, entry]) => entry.endsWith(".js")))(
+  "%s is as recorded",
+  async (subpath, entry) => {
+    const name = subpath.slice(2) || "toolhaft";
+    await expect(reportOf(name, entry)).toMatchFileSnapshot(`../api/${name}.txt`);
+  },
+);

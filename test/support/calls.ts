@@ -26,7 +26,8 @@ export function gate<T = void>(): { opened: Promise<T>; open: (value: T) => void
 }
 
 export const never = (): Promise<never> => new Promise(() => {});
-export const sleep = (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds));
+export const sleep = (milliseconds: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export function recorder(): { events: ToolEvent[]; onEvent: (event: ToolEvent) => void } {
   const events: ToolEvent[] = [];

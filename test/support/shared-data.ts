@@ -8,6 +8,8 @@ export function readCases<Case>(name: string): Case[] {
 }
 
 export function readCorpus<Row>(name: string): Row[] {
-  const lines = readFileSync(new URL(`corpus/${name}`, SHARED), "utf8").trimEnd().split("\n");
+  const lines = readFileSync(new URL(`corpus/${name}`, SHARED), "utf8")
+    .trimEnd()
+    .split("\n");
   return lines.map((line) => JSON.parse(line) as Row);
 }

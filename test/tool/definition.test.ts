@@ -4,7 +4,8 @@ import { z } from "zod";
 import { artifactOf, callOf, outcomeOf } from "../support/calls.js";
 
 const base = { name: "probe", description: "A tool under test.", execute: () => "done" };
-const run = (execute: () => unknown, fields: object = {}) => toolbox([tool({ ...base, ...fields, execute })]).execute(callOf("probe"));
+const run = (execute: () => unknown, fields: object = {}) =>
+  toolbox([tool({ ...base, ...fields, execute })]).execute(callOf("probe"));
 
 describe("a definition", () => {
   it.each([
@@ -69,29 +70,40 @@ describe("what a function returns", () => {
 
   const cycle: Record<string, unknown> = {};
   cycle.self = cycle;
-  it.each([[cycle], [1n], [() => 1], [Symbol("s")]])("is invalid_output when JSON cannot hold it (%#)", async (value) => {
-    const result = await run(() => value);
-    expect(outcomeOf(result)).toBe("invalid_output");
-    expect(textOf(result)).toContain("did run");
-  });
+  it.each([[cycle], [1n], [() => 1], [Symbol("s")]])(
+    "is invalid_output when JSON cannot hold it (%#)",
+    async (value) => {
+      const result = await run(() => value);
+      expect(outcomeOf(result)).toBe("invalid_output");
+      expect(textOf(result)).toContain("did run");
+    },
+  );
 
   it("stays whole as the artifact while toModel picks the content", async () => {
-    const parts = [{ type: "text", text: "" }, { type: "image", mediaType: "image/png", data: "AAAA" }];
+    const parts = [
+      { type: "text", text: "" },
+      { type: "image", mediaType: "image/png", data: "AAAA" },
+    ];
     const result = await run(() => cycle, { toModel: async () => parts });
     expect(result.content).toEqual([parts[1]]);
     expect(artifactOf(result)).toBe(cycle);
   });
 
-  it.each([[() => ({ text: "x" })], [() => Promise.reject(new Error("hunter2"))]])("is invalid_output when toModel fails (%#)", async (toModel) => {
-    const result = await run(() => 1, { toModel });
-    expect(outcomeOf(result)).toBe("invalid_output");
-    expect(JSON.stringify(result)).not.toContain("hunter2");
-  });
+  it.each([[() => ({ text: "x" })], [() => Promise.reject(new Error("hunter2"))]])(
+    "is invalid_output when toModel fails (%#)",
+    async (toModel) => {
+      const result = await run(() => 1, { toModel });
+      expect(outcomeOf(result)).toBe("invalid_output");
+      expect(JSON.stringify(result)).not.toContain("hunter2");
+    },
+  );
 
   it("is checked against output, whose parsed value is the artifact", async () => {
     const output = z.object({ id: z.number() });
     expect(artifactOf(await run(() => ({ id: 1, password: "p" }), { output }))).toEqual({ id: 1 });
-    expect(await run(() => ({ id: "1" }), { output })).toMatchObject({ error: { code: "invalid_output", issues: [{ path: "/id" }] } });
+    expect(await run(() => ({ id: "1" }), { output })).toMatchObject({
+      error: { code: "invalid_output", issues: [{ path: "/id" }] },
+    });
   });
 
   it("is cut between characters, with a notice", async () => {
@@ -116,28 +128,39 @@ describe("what a function throws", () => {
     expect(new ToolError("x")).not.toBeInstanceOf(NotFound);
   });
 
-  it.each([[() => new Error("hunter2")], [() => "hunter2"], [() => undefined], [() => null], [() => hostile]])("else stays with the host (%#)", async (make) => {
-    const thrown = make();
-    for (const [effect, code] of [["read", "unexpected_error"], ["idempotent", "unexpected_error"], ["write", "outcome_unknown"]]) {
-      const result = await run(throwing(thrown), { effect });
-      expect(outcomeOf(result)).toBe(code);
-      expect(textOf(result)).toContain("call_1");
-      expect(JSON.stringify(result)).not.toContain("hunter2");
-      expect(result.status === "error" && result.error.cause === thrown).toBe(true);
-    }
-  });
+  it.each([[() => new Error("hunter2")], [() => "hunter2"], [() => undefined], [() => null], [() => hostile]])(
+    "else stays with the host (%#)",
+    async (make) => {
+      const thrown = make();
+      for (const [effect, code] of [
+        ["read", "unexpected_error"],
+        ["idempotent", "unexpected_error"],
+        ["write", "outcome_unknown"],
+      ]) {
+        const result = await run(throwing(thrown), { effect });
+        expect(outcomeOf(result)).toBe(code);
+        expect(textOf(result)).toContain("call_1");
+        expect(JSON.stringify(result)).not.toContain("hunter2");
+        expect(result.status === "error" && result.error.cause === thrown).toBe(true);
+      }
+    },
+  );
 
   it("follows the three policies", async () => {
     const expected = new ToolError("known");
     const surprise = new Error("surprise");
     await expect(run(throwing(expected), { handleToolError: false })).rejects.toBe(expected);
     await expect(run(throwing(surprise), { handleUnexpectedError: false })).rejects.toBe(surprise);
-    expect(textOf(await run(throwing(expected), { handleToolError: (error: Error) => `${error.message}!` }))).toBe("known!");
+    expect(textOf(await run(throwing(expected), { handleToolError: (error: Error) => `${error.message}!` }))).toBe(
+      "known!",
+    );
     expect(textOf(await run(throwing(surprise), { handleUnexpectedError: "Try later." }))).toBe("Try later.");
     expect(textOf(await run(throwing(expected), { handleToolError: throwing(surprise) }))).toBe("known");
 
     const input = z.object({ a: z.number() });
-    await expect(run(() => 1, { input, handleValidationError: false })).rejects.toMatchObject({ code: "invalid_arguments" });
+    await expect(run(() => 1, { input, handleValidationError: false })).rejects.toMatchObject({
+      code: "invalid_arguments",
+    });
     expect(textOf(await run(() => 1, { input, handleValidationError: "Send a." }))).toBe("Send a.");
   });
 });

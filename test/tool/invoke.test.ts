@@ -9,22 +9,38 @@ const description = "A tool under test.";
 describe("invoke", () => {
   it("gives the value, with only the context that the tool declared", async () => {
     const inject = { user: fromContext<string>(), locale: fromContext<string>().optional() };
-    const echo = tool({ name: "echo", description, input: z.object({ user: z.string() }), inject, execute: (...all) => all });
+    const echo = tool({
+      name: "echo",
+      description,
+      input: z.object({ user: z.string() }),
+      inject,
+      execute: (...all) => all,
+    });
     expect(await echo.invoke({ user: "from the model" }, { context: { user: "from the host", other: 1 } })).toEqual([
       { user: "from the model" },
       { user: "from the host", locale: undefined },
     ]);
-    await expect(echo.invoke({ user: "" }, { context: {} as { user: string } })).rejects.toThrow(/"echo" needs the context value "user"/);
+    await expect(echo.invoke({ user: "" }, { context: {} as { user: string } })).rejects.toThrow(
+      /"echo" needs the context value "user"/,
+    );
   });
 
   it("takes a single value unwrapped, and nothing for a tool with no input", async () => {
-    expect(await tool({ name: "up", description, input: z.string(), execute: (text) => text.toUpperCase() }).invoke("a")).toBe("A");
+    expect(
+      await tool({ name: "up", description, input: z.string(), execute: (text) => text.toUpperCase() }).invoke("a"),
+    ).toBe("A");
     expect(await tool({ name: "none", description, execute: () => 1 }).invoke()).toBe(1);
   });
 
   it("throws the tool's own error or a CallError, whatever the policies say", async () => {
     const own = new RangeError("mine");
-    const fails = tool({ name: "fails", description, input: z.number(), handleUnexpectedError: "text", execute: () => Promise.reject(own) });
+    const fails = tool({
+      name: "fails",
+      description,
+      input: z.number(),
+      handleUnexpectedError: "text",
+      execute: () => Promise.reject(own),
+    });
     await expect(fails.invoke(1)).rejects.toBe(own);
     const refused: unknown = await fails.invoke("one" as never).catch((error: unknown) => error);
     expect(refused).toBeInstanceOf(CallError);
@@ -33,14 +49,30 @@ describe("invoke", () => {
 
   it("never replays, and uses its key as the idempotency key", async () => {
     let runs = 0;
-    const keyed = tool({ name: "keyed", description, inject: runtime, execute: (_, { idempotencyKey }) => [idempotencyKey, ++runs] });
-    expect([await keyed.invoke({}, { key: "k" }), await keyed.invoke({}, { key: "k" })]).toEqual([["k", 1], ["k", 2]]);
+    const keyed = tool({
+      name: "keyed",
+      description,
+      inject: runtime,
+      execute: (_, { idempotencyKey }) => [idempotencyKey, ++runs],
+    });
+    expect([await keyed.invoke({}, { key: "k" }), await keyed.invoke({}, { key: "k" })]).toEqual([
+      ["k", 1],
+      ["k", 2],
+    ]);
   });
 
   it("leaves out what only a toolbox or an agent has, unless stand-ins are passed", async () => {
-    const look = tool({ name: "look", description, inject: runtime, execute: (_, all) => [all.callId, all.run?.step, all.bus, all.tools] });
+    const look = tool({
+      name: "look",
+      description,
+      inject: runtime,
+      execute: (_, all) => [all.callId, all.run?.step, all.bus, all.tools],
+    });
     expect(await look.invoke()).toEqual([undefined, undefined, undefined, undefined]);
-    expect((await look.invoke({}, { runtime: { callId: "c", run: standInRun({ step: 3 }) } })).slice(0, 2)).toEqual(["c", 3]);
+    expect((await look.invoke({}, { runtime: { callId: "c", run: standInRun({ step: 3 }) } })).slice(0, 2)).toEqual([
+      "c",
+      3,
+    ]);
     const strict = tool({ name: "strict", description, inject: { run: runtime.run.required() }, execute: () => 1 });
     await expect(strict.invoke()).rejects.toThrow(/needs runtime.run. Run it under an agent/);
   });
@@ -83,11 +115,26 @@ describe("stream", () => {
   const summary = (event: ToolEvent): unknown => (event.type === "call_progress" ? event.data : event.type);
 
   it.each([
-    ["an async generator", async function* () { yield 1; yield 2; return "end"; }],
-    ["a generator", function* () { yield 1; yield 2; return "end"; }],
+    [
+      "an async generator",
+      async function* () {
+        yield 1;
+        yield 2;
+        return "end";
+      },
+    ],
+    [
+      "a generator",
+      function* () {
+        yield 1;
+        yield 2;
+        return "end";
+      },
+    ],
   ])("yields the progress of %s, then its result", async (_kind, execute) => {
     const events = [];
-    for await (const event of tool({ name: "steps", description, execute: () => execute() }).stream()) events.push(event);
+    for await (const event of tool({ name: "steps", description, execute: () => execute() }).stream())
+      events.push(event);
     expect(events.map(summary)).toEqual(["call_start", 1, 2, "call_end"]);
     expect(events.at(-1)).toMatchObject({ result: { artifact: "end" } });
   });

@@ -14,7 +14,10 @@ describe("a timeout or an abort", () => {
     ["write", "outcome_unknown", "outcome_unknown"],
   ] as const)("ends a %s that ignores its signal", async (effect, late, cancelled) => {
     const signals: AbortSignal[] = [];
-    const execute = (_: unknown, { signal }: { signal: AbortSignal }): Promise<never> => (signals.push(signal), never());
+    const execute = (_: unknown, { signal }: { signal: AbortSignal }): Promise<never> => (
+      signals.push(signal),
+      never()
+    );
     const box = (timeout: number) => toolbox([tool({ ...base, effect, timeout, inject: runtime, execute })]);
     expect(outcomeOf(await box(5).execute(callOf("probe")))).toBe(late);
     expect(outcomeOf(await box(Infinity).execute(callOf("probe"), { signal: AbortSignal.timeout(5) }))).toBe(cancelled);
@@ -23,7 +26,9 @@ describe("a timeout or an abort", () => {
 
   it("starts nothing under a signal that is already aborted", async () => {
     const execute = vi.fn();
-    expect(outcomeOf(await toolbox([tool({ ...base, execute })]).execute(callOf("probe"), { signal: AbortSignal.abort() }))).toBe("aborted");
+    expect(
+      outcomeOf(await toolbox([tool({ ...base, execute })]).execute(callOf("probe"), { signal: AbortSignal.abort() })),
+    ).toBe("aborted");
     expect(execute).not.toHaveBeenCalled();
   });
 
@@ -36,7 +41,9 @@ describe("a timeout or an abort", () => {
         closed = true;
       }
     }
-    await expect(tool({ ...base, effect: "read", timeout: 10, execute }).invoke()).rejects.toMatchObject({ code: "timeout" });
+    await expect(tool({ ...base, effect: "read", timeout: 10, execute }).invoke()).rejects.toMatchObject({
+      code: "timeout",
+    });
     expect(closed).toBe(true);
   });
 
@@ -49,7 +56,10 @@ describe("a timeout or an abort", () => {
     const { signal } = new AbortController();
     const { opened, open } = gate();
     const box = toolbox([tool({ ...base, lock: () => "leak", execute: () => opened })]);
-    const results = box.executeAll(Array.from({ length: 200 }, () => callOf("probe")), { signal, key: "k" });
+    const results = box.executeAll(
+      Array.from({ length: 200 }, () => callOf("probe")),
+      { signal, key: "k" },
+    );
     await vi.advanceTimersByTimeAsync(1);
     expect(getEventListeners(signal, "abort")).toHaveLength(1);
     open();
@@ -61,24 +71,38 @@ describe("a timeout or an abort", () => {
 describe("retry", () => {
   const retried = (execute: (attempt: number, key: string) => unknown, delay = 1) =>
     toolbox([
-      tool({ ...base, effect: "idempotent", timeout: 10, retry: { attempts: 3, delay }, inject: runtime, execute: (_, { call, idempotencyKey }) => execute(call.attempt, idempotencyKey) }),
+      tool({
+        ...base,
+        effect: "idempotent",
+        timeout: 10,
+        retry: { attempts: 3, delay },
+        inject: runtime,
+        execute: (_, { call, idempotencyKey }) => execute(call.attempt, idempotencyKey),
+      }),
     ]);
 
   it("tries again after an error or a timeout, under one idempotency key", async () => {
     const keys = new Set<string>();
-    const box = retried((attempt, key) => (keys.add(key), [Promise.reject.bind(Promise), never, () => attempt][attempt - 1]?.()));
+    const box = retried(
+      (attempt, key) => (keys.add(key), [Promise.reject.bind(Promise), never, () => attempt][attempt - 1]?.()),
+    );
     expect(artifactOf(await box.execute(callOf("probe")))).toBe(3);
     expect(keys.size).toBe(1);
   });
 
-  it.each([[new Error("flaky"), 3], [new ToolError("final"), 1]])("enters the function for %s %d times", async (error, times) => {
+  it.each([
+    [new Error("flaky"), 3],
+    [new ToolError("final"), 1],
+  ])("enters the function for %s %d times", async (error, times) => {
     const execute = vi.fn(() => Promise.reject(error));
     await retried(execute).execute(callOf("probe"));
     expect(execute).toHaveBeenCalledTimes(times);
   });
 
   it("stops waiting at an abort", async () => {
-    const result = await retried(() => Promise.reject(new Error("flaky")), 60_000).execute(callOf("probe"), { signal: AbortSignal.timeout(5) });
+    const result = await retried(() => Promise.reject(new Error("flaky")), 60_000).execute(callOf("probe"), {
+      signal: AbortSignal.timeout(5),
+    });
     expect(outcomeOf(result)).toBe("aborted");
   });
 });
@@ -98,8 +122,15 @@ describe("lock", () => {
           log.push(`-${label}`);
         },
       });
-    const calls = [["a", "one", "1"], ["b", "one", "2"], ["a", "two", "x"], ["a", "one", "3"]] as const;
-    await toolbox([locked("a"), locked("b")]).executeAll(calls.map(([name, key, label]) => callOf(name, { key, label })));
+    const calls = [
+      ["a", "one", "1"],
+      ["b", "one", "2"],
+      ["a", "two", "x"],
+      ["a", "one", "3"],
+    ] as const;
+    await toolbox([locked("a"), locked("b")]).executeAll(
+      calls.map(([name, key, label]) => callOf(name, { key, label })),
+    );
     expect(log.filter((line) => !line.endsWith("x"))).toEqual(["+1", "-1", "+2", "-2", "+3", "-3"]);
     expect(log.indexOf("+x")).toBeLessThan(log.indexOf("-1"));
   });

@@ -2,7 +2,18 @@ import { Document } from "@langchain/core/documents";
 import { BaseRetriever } from "@langchain/core/retrievers";
 import { RunnableLambda } from "@langchain/core/runnables";
 import MiniSearch from "minisearch";
-import { bus, fromContext, renderSchemas, renderSignatures, retrieverTool, runnableTool, runtime, textOf, tool, toolbox } from "toolhaft";
+import {
+  bus,
+  fromContext,
+  renderSchemas,
+  renderSignatures,
+  retrieverTool,
+  runnableTool,
+  runtime,
+  textOf,
+  tool,
+  toolbox,
+} from "toolhaft";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { artifactOf, callOf, recorder } from "../support/calls.js";
@@ -19,7 +30,10 @@ describe("retrieverTool", () => {
       }
     }
     const find = retrieverTool(new Words(), named);
-    const [some, none] = await toolbox([find]).executeAll([callOf("find", { query: "Returns" }), callOf("find", { query: "?" })]);
+    const [some, none] = await toolbox([find]).executeAll([
+      callOf("find", { query: "Returns" }),
+      callOf("find", { query: "?" }),
+    ]);
     expect(textOf(some!)).toBe("Returns take 30 days.\n\nReturns need a receipt.");
     expect((artifactOf(some!) as Document[])[0]).toBeInstanceOf(Document);
     expect(textOf(none!)).toBe("No documents were found.");
@@ -35,27 +49,44 @@ describe("retrieverTool", () => {
       format: ({ id }) => `#${id}`,
       separator: " ",
     });
-    expect(textOf(await toolbox([find]).execute(callOf("find", { query: "shipping" }), { context: { index } }))).toBe("#1");
+    expect(textOf(await toolbox([find]).execute(callOf("find", { query: "shipping" }), { context: { index } }))).toBe(
+      "#1",
+    );
   });
 
   it("asks over the bus", async () => {
     const shared = bus();
     shared.on<string>("recall", (query) => `first on ${query}`);
     shared.on<string>("recall", async (query) => `second on ${query}`);
-    const find = retrieverTool((query, { bus }) => bus.request<string>("recall", query), { ...named, inject: { bus: runtime.bus.required() } });
-    expect(textOf(await toolbox([find], { bus: shared }).execute(callOf("find", { query: "q" })))).toBe("first on q\n\nsecond on q");
+    const find = retrieverTool((query, { bus }) => bus.request<string>("recall", query), {
+      ...named,
+      inject: { bus: runtime.bus.required() },
+    });
+    expect(textOf(await toolbox([find], { bus: shared }).execute(callOf("find", { query: "q" })))).toBe(
+      "first on q\n\nsecond on q",
+    );
   });
 });
 
 describe("runnableTool", () => {
   it("wraps a LangChain chain, which takes a string unless told otherwise and gets the signal and tags", async () => {
-    const chain = RunnableLambda.from((text: string) => text.length).pipe((length, config) => [length, Boolean(config.signal), config.tags?.includes("t")]);
-    const result = await toolbox([runnableTool(chain, named)]).execute(callOf("find", { input: "four" }), { tags: ["t"] });
+    const chain = RunnableLambda.from((text: string) => text.length).pipe((length, config) => [
+      length,
+      Boolean(config.signal),
+      config.tags?.includes("t"),
+    ]);
+    const result = await toolbox([runnableTool(chain, named)]).execute(callOf("find", { input: "four" }), {
+      tags: ["t"],
+    });
     expect(artifactOf(result)).toEqual([4, true, true]);
   });
 
   it("takes the name, description and schema of a runnable that has them", async () => {
-    const own = RunnableLambda.from(({ a }: { a: number }) => a * 2).asTool({ name: "double", description: "Doubles.", schema: z.object({ a: z.number() }) });
+    const own = RunnableLambda.from(({ a }: { a: number }) => a * 2).asTool({
+      name: "double",
+      description: "Doubles.",
+      schema: z.object({ a: z.number() }),
+    });
     const double = runnableTool(own);
     expect(double.spec).toMatchObject({ name: "double", description: "Doubles.", inputSchema: { required: ["a"] } });
     expect(await double.invoke({ a: 2 })).toBe(4);
@@ -69,7 +100,14 @@ describe("runnableTool", () => {
 });
 
 describe("renderers", () => {
-  const Node = z.object({ name: z.string(), get children() { return z.array(Node); } }).meta({ id: "Node" });
+  const Node = z
+    .object({
+      name: z.string(),
+      get children() {
+        return z.array(Node);
+      },
+    })
+    .meta({ id: "Node" });
   const input = z.object({
     query: z.string().describe("Words\nto find."),
     sort: z.enum(["new", "old"]).optional(),
@@ -77,7 +115,10 @@ describe("renderers", () => {
     near: z.object({ lat: z.number() }).nullable(),
     tree: Node,
   });
-  const specs = [tool({ ...named, input, execute: () => 1 }).spec, tool({ name: "ping", description: "Pings.", execute: () => 1 }).spec];
+  const specs = [
+    tool({ ...named, input, execute: () => 1 }).spec,
+    tool({ name: "ping", description: "Pings.", execute: () => 1 }).spec,
+  ];
 
   it("write signatures, with recursion by name", () => {
     expect(renderSignatures(specs).split("\n")).toEqual([
@@ -89,6 +130,8 @@ describe("renderers", () => {
   });
 
   it("write whole schemas", () => {
-    expect(renderSchemas(specs)).toContain(`find - Finds passages.\n  Arguments: ${JSON.stringify(specs[0]?.inputSchema)}\nping`);
+    expect(renderSchemas(specs)).toContain(
+      `find - Finds passages.\n  Arguments: ${JSON.stringify(specs[0]?.inputSchema)}\nping`,
+    );
   });
 });

@@ -5,23 +5,40 @@ import { artifactOf, callOf, never, outcomeOf, sleep } from "../support/calls.js
 
 const description = "A tool under test.";
 const caller = (execute: (tools: Siblings) => unknown, options: ToolOptions = {}) =>
-  tool({ name: "parent", description, ...options, inject: { tools: runtime.tools.required() }, execute: (_, { tools }) => execute(tools) });
-const child = (execute: () => unknown, options: ToolOptions = {}) => tool({ name: "child", description, ...options, execute });
+  tool({
+    name: "parent",
+    description,
+    ...options,
+    inject: { tools: runtime.tools.required() },
+    execute: (_, { tools }) => execute(tools),
+  });
+const child = (execute: () => unknown, options: ToolOptions = {}) =>
+  tool({ name: "child", description, ...options, execute });
 
 describe("a sibling", () => {
   it("gets the caller's context and middleware, by name, under a prefix, or from outside the toolbox", async () => {
     const greet = (name: string) =>
-      tool({ name, description, input: z.string(), inject: { user: fromContext<string>() }, execute: (word, { user }) => `${word} ${user}` });
+      tool({
+        name,
+        description,
+        input: z.string(),
+        inject: { user: fromContext<string>() },
+        execute: (word, { user }) => `${word} ${user}`,
+      });
     const names: string[] = [];
     const parent = caller((tools) => Promise.all([tools.call("greet", "hi"), tools.call(greet("unlisted"), "bye")]));
-    const box = toolbox([parent, greet("greet")], { middleware: [(call, next) => (names.push(call.name), next(call))] }).prefix("x_");
+    const box = toolbox([parent, greet("greet")], {
+      middleware: [(call, next) => (names.push(call.name), next(call))],
+    }).prefix("x_");
     expect(artifactOf(await box.execute(callOf("x_parent"), { context: { user: "u" } }))).toEqual(["hi u", "bye u"]);
     expect(names).toEqual(["x_parent", "x_greet", "unlisted"]);
   });
 
   it("throws a CallError that the parent can tell apart", async () => {
     const codeOf = (work: Promise<unknown>) => work.catch((error: { code: string }) => error.code);
-    const parent = caller((tools) => Promise.all([tools.call("nothing"), tools.call("child", { stray: 1 }), tools.call("child")].map(codeOf)));
+    const parent = caller((tools) =>
+      Promise.all([tools.call("nothing"), tools.call("child", { stray: 1 }), tools.call("child")].map(codeOf)),
+    );
     const result = await toolbox([parent, child(() => JSON.parse("{"))]).execute(callOf("parent"));
     expect(artifactOf(result)).toEqual(["unknown_tool", "invalid_arguments", "outcome_unknown"]);
   });
@@ -36,27 +53,42 @@ describe("a sibling", () => {
 
   it("that lacks a context value throws to the host", async () => {
     const needy = tool({ name: "needy", description, inject: { db: fromContext() }, execute: () => 1 });
-    await expect(toolbox([caller((tools) => tools.call(needy, {}))]).execute(callOf("parent"))).rejects.toThrow(/"needy" needs the context value "db"/);
+    await expect(toolbox([caller((tools) => tools.call(needy, {}))]).execute(callOf("parent"))).rejects.toThrow(
+      /"needy" needs the context value "db"/,
+    );
   });
 
   it("uses its root's slot, and re-enters its lock one at a time", async () => {
     let running = 0;
     const lock = () => "siblings";
     const counted = child(async () => [++running, await sleep(1), running--][0], { lock });
-    const box = toolbox([caller((tools) => Promise.all([tools.call(counted), tools.call(counted)]), { lock }), counted], { limits: { concurrency: 1 } });
-    expect((await box.executeAll([callOf("parent"), callOf("child"), callOf("parent")])).map(artifactOf)).toEqual([[1, 1], 1, [1, 1]]);
+    const box = toolbox(
+      [caller((tools) => Promise.all([tools.call(counted), tools.call(counted)]), { lock }), counted],
+      { limits: { concurrency: 1 } },
+    );
+    expect((await box.executeAll([callOf("parent"), callOf("child"), callOf("parent")])).map(artifactOf)).toEqual([
+      [1, 1],
+      1,
+      [1, 1],
+    ]);
   });
 
   it("of a read must be a read", async () => {
     const write = vi.fn();
-    const result = await toolbox([caller((tools) => tools.call("child"), { effect: "read" }), child(write)]).execute(callOf("parent"));
-    expect(result.status === "error" && result.error.cause).toMatchObject({ message: expect.stringContaining("may call only reads") });
+    const result = await toolbox([caller((tools) => tools.call("child"), { effect: "read" }), child(write)]).execute(
+      callOf("parent"),
+    );
+    expect(result.status === "error" && result.error.cause).toMatchObject({
+      message: expect.stringContaining("may call only reads"),
+    });
     expect(write).not.toHaveBeenCalled();
   });
 
   it("stops at the limit on depth", async () => {
     const entered = vi.fn((tools: Siblings) => tools.call("parent"));
-    const result = await toolbox([caller(entered, { effect: "read" })], { limits: { siblingDepth: 3 } }).execute(callOf("parent"));
+    const result = await toolbox([caller(entered, { effect: "read" })], { limits: { siblingDepth: 3 } }).execute(
+      callOf("parent"),
+    );
     expect([outcomeOf(result), entered.mock.calls.length]).toEqual(["unexpected_error", 4]);
   });
 
@@ -79,7 +111,10 @@ describe("a sibling", () => {
       if (++attempts < 3) throw new Error("flaky");
       return both;
     };
-    const box = toolbox([caller(flaky, { effect: "idempotent", retry: { attempts: 3 } }), child(() => sleep(2).then(() => ++writes))]);
+    const box = toolbox([
+      caller(flaky, { effect: "idempotent", retry: { attempts: 3 } }),
+      child(() => sleep(2).then(() => ++writes)),
+    ]);
     expect(artifactOf(await box.execute(callOf("parent"), { key }))).toEqual([1, 2]);
     expect(writes).toBe(2);
   });

@@ -6,14 +6,21 @@ import { artifactOf, callOf, never, outcomeOf, recorder, sleep } from "../suppor
 
 const description = "A tool under test.";
 const named = (name: string) => tool({ name, description, execute: () => name });
-const whoami = tool({ name: "whoami", description, inject: { user: fromContext<string>() }, execute: (_, { user }) => user });
+const whoami = tool({
+  name: "whoami",
+  description,
+  inject: { user: fromContext<string>() },
+  execute: (_, { user }) => user,
+});
 
 describe("executeAll", () => {
   it("throws for a missing context value before any call starts", async () => {
     const execute = vi.fn();
     const { events, onEvent } = recorder();
     const box = toolbox([tool({ name: "first", description, execute }), whoami], { onEvent });
-    await expect(box.executeAll([callOf("first"), callOf("whoami")], { context: {} as never })).rejects.toThrow(/provide\(\{ user \}\)/);
+    await expect(box.executeAll([callOf("first"), callOf("whoami")], { context: {} as never })).rejects.toThrow(
+      /provide\(\{ user \}\)/,
+    );
     expect([execute.mock.calls, events]).toEqual([[], []]);
   });
 
@@ -42,8 +49,18 @@ describe("executeAll", () => {
   });
 
   it("gives every call one result, one start and one end, whatever is sent and whatever happens", async () => {
-    const behaviours = { ok: () => 1, known: () => Promise.reject(new ToolError("no")), throws: () => JSON.parse("{"), hangs: never, odd: () => 1n };
-    const box = toolbox(Object.entries(behaviours).map(([name, execute]) => tool({ name, description, timeout: 1, input: z.object({ a: z.number().optional() }), execute })));
+    const behaviours = {
+      ok: () => 1,
+      known: () => Promise.reject(new ToolError("no")),
+      throws: () => JSON.parse("{"),
+      hangs: never,
+      odd: () => 1n,
+    };
+    const box = toolbox(
+      Object.entries(behaviours).map(([name, execute]) =>
+        tool({ name, description, timeout: 1, input: z.object({ a: z.number().optional() }), execute }),
+      ),
+    );
     const call = fc.record({
       id: fc.string(),
       name: fc.oneof(fc.constantFrom(...Object.keys(behaviours), "constructor", "__proto__"), fc.anything()),
@@ -56,7 +73,11 @@ describe("executeAll", () => {
         const results = await box.executeAll(calls as never, { onEvent });
         expect(results.map(({ callId }) => callId)).toEqual(calls.map(({ id }) => id));
         expect(results.every((result) => textOf(result) !== "")).toBe(true);
-        const idsOf = (type: string): string[] => events.filter((event) => event.type === type).map(({ id }) => id).sort();
+        const idsOf = (type: string): string[] =>
+          events
+            .filter((event) => event.type === type)
+            .map(({ id }) => id)
+            .sort();
         expect(idsOf("call_end")).toEqual(idsOf("call_start"));
         expect(new Set(idsOf("call_end")).size).toBe(calls.length);
       }),
@@ -66,21 +87,30 @@ describe("executeAll", () => {
 });
 
 describe("enabled", () => {
-  const wipe = tool({ name: "wipe_all", description, inject: { role: fromContext<string>() }, enabled: ({ role }) => role === "admin", execute: () => 1 });
+  const wipe = tool({
+    name: "wipe_all",
+    description,
+    inject: { role: fromContext<string>() },
+    enabled: ({ role }) => role === "admin",
+    execute: () => 1,
+  });
   const box = toolbox([wipe, named("wipe_one")]);
 
   it("hides a tool from specs, calls, suggestions and search", async () => {
     const context = { role: "guest" };
     expect(box.specs({ context }).map(({ name }) => name)).toEqual(["wipe_one"]);
     expect((await box.search("wipe", { context })).map(({ name }) => name)).toEqual(["wipe_one"]);
-    const [exact, folded, near] = await box.executeAll([callOf("wipe_all"), callOf("WIPE_ALL"), callOf("wipe_al")], { context });
+    const [exact, folded, near] = await box.executeAll([callOf("wipe_all"), callOf("WIPE_ALL"), callOf("wipe_al")], {
+      context,
+    });
     expect([exact, folded, near].map((result) => outcomeOf(result!))).toEqual(Array(3).fill("unknown_tool"));
     expect(textOf(near!)).not.toContain("wipe_all");
     expect(outcomeOf(await box.execute(callOf("WIPE_ALL"), { context: { role: "admin" } }))).toBe("ok");
   });
 
   it("fails closed when it throws or is async", async () => {
-    const withRule = (enabled: () => unknown) => toolbox([tool({ name: "t", description, enabled: enabled as () => boolean, execute: () => 1 })]);
+    const withRule = (enabled: () => unknown) =>
+      toolbox([tool({ name: "t", description, enabled: enabled as () => boolean, execute: () => 1 })]);
     expect(outcomeOf(await withRule(() => JSON.parse("{")).execute(callOf("t")))).toBe("unexpected_error");
     await expect(withRule(async () => false).execute(callOf("t"))).rejects.toThrow(/synchronous/);
   });
@@ -106,9 +136,14 @@ describe("composition", () => {
   });
 
   it("filters and prefixes", async () => {
-    const box = toolbox([toolbox([named("a"), named("b")]).prefix("x_"), named("a")]).filter(({ name }) => name !== "x_b");
+    const box = toolbox([toolbox([named("a"), named("b")]).prefix("x_"), named("a")]).filter(
+      ({ name }) => name !== "x_b",
+    );
     expect(box.specs().map(({ name }) => name)).toEqual(["x_a", "a"]);
-    expect(await box.executeAll([callOf("x_a"), callOf("x_b")])).toMatchObject([{ name: "x_a", status: "ok" }, { error: { code: "unknown_tool" } }]);
+    expect(await box.executeAll([callOf("x_a"), callOf("x_b")])).toMatchObject([
+      { name: "x_a", status: "ok" },
+      { error: { code: "unknown_tool" } },
+    ]);
   });
 
   it("lets the outermost limit hold, and keeps an inner one that it does not set", async () => {
@@ -135,7 +170,14 @@ describe("events", () => {
     const { events, onEvent } = recorder();
     const own = recorder();
     const inject = { ...runtime, token: fromContext<string>() };
-    const child = tool({ name: "child", description, tags: ["c"], metadata: { level: 2 }, inject, execute: (_, { token }) => Promise.reject(new Error(token)) });
+    const child = tool({
+      name: "child",
+      description,
+      tags: ["c"],
+      metadata: { level: 2 },
+      inject,
+      execute: (_, { token }) => Promise.reject(new Error(token)),
+    });
     const parent = tool({
       name: "parent",
       description,
@@ -145,16 +187,32 @@ describe("events", () => {
       inject,
       execute: (_, { tools, progress, call }) => (progress(call), tools?.call(child)),
     });
-    await toolbox([parent, child], { onEvent }).execute(callOf("parent"), { context: { token: "hunter2" }, tags: ["host"], onEvent });
-    expect(events.map(({ type }) => type)).toEqual(["call_start", "call_progress", "call_start", "call_end", "call_end"]);
-    expect(events[2]).toMatchObject({ parentId: events[0]?.id, tags: ["host", "p", "c"], metadata: { level: 2, team: "x" } });
+    await toolbox([parent, child], { onEvent }).execute(callOf("parent"), {
+      context: { token: "hunter2" },
+      tags: ["host"],
+      onEvent,
+    });
+    expect(events.map(({ type }) => type)).toEqual([
+      "call_start",
+      "call_progress",
+      "call_start",
+      "call_end",
+      "call_end",
+    ]);
+    expect(events[2]).toMatchObject({
+      parentId: events[0]?.id,
+      tags: ["host", "p", "c"],
+      metadata: { level: 2, team: "x" },
+    });
     expect(own.events).toHaveLength(3);
     expect(JSON.stringify(events)).not.toContain("hunter2");
   });
 
   it("survive listeners that throw or reject", async () => {
     const { events, onEvent } = recorder();
-    const box = toolbox([toolbox([named("a")], { onEvent: () => Promise.reject(new Error("late")) })], { onEvent: () => JSON.parse("{") });
+    const box = toolbox([toolbox([named("a")], { onEvent: () => Promise.reject(new Error("late")) })], {
+      onEvent: () => JSON.parse("{"),
+    });
     expect(outcomeOf(await box.execute(callOf("a"), { onEvent }))).toBe("ok");
     expect(events).toHaveLength(2);
   });

@@ -1,6 +1,17 @@
 // Never run: the compiler is the test. Each expected error fails the check if it does not occur.
 import { type } from "arktype";
-import { agent, type ContextOf, fromContext, type Model, retrieverTool, runtime, type Tool, tool, toolbox, type Toolbox } from "toolhaft";
+import {
+  agent,
+  type ContextOf,
+  fromContext,
+  type Model,
+  retrieverTool,
+  runtime,
+  type Tool,
+  tool,
+  toolbox,
+  type Toolbox,
+} from "toolhaft";
 import * as v from "valibot";
 import { expectTypeOf } from "vitest";
 import { z } from "zod";
@@ -33,7 +44,9 @@ const refund = tool({
   toModel: (receipt) => receipt.amount.toFixed(),
 });
 
-expectTypeOf(refund.invoke({ amount: 1 }, { context: { user: ann, db: pool, more: 1 } })).toEqualTypeOf<Promise<{ amount: number }>>();
+expectTypeOf(refund.invoke({ amount: 1 }, { context: { user: ann, db: pool, more: 1 } })).toEqualTypeOf<
+  Promise<{ amount: number }>
+>();
 // @ts-expect-error No context.
 void refund.invoke({ amount: 1 });
 // @ts-expect-error No db.
@@ -46,10 +59,23 @@ String(refund.execute);
 // Every kind of schema and function.
 const plain = tool({ ...described, input: { type: "object" }, execute: ({ n }: { n: number }) => n });
 expectTypeOf(plain).toEqualTypeOf<Tool<{ n: number }, number>>();
-expectTypeOf(tool({ ...described, input: type({ n: "number" }), execute: ({ n }) => n }).invoke({ n: 1 })).resolves.toBeNumber();
+expectTypeOf(
+  tool({ ...described, input: type({ n: "number" }), execute: ({ n }) => n }).invoke({ n: 1 }),
+).resolves.toBeNumber();
 expectTypeOf(tool({ ...described, input: v.string(), execute: (text) => text }).invoke("")).resolves.toBeString();
-expectTypeOf(tool({ ...described, async *execute() { yield 1; return "end"; }, toModel: (text) => text.trim() }).invoke()).resolves.toBeString();
-expectTypeOf(tool({ ...described, output: z.object({ id: z.number() }), execute: () => ({ id: 1, more: 2 }) }).invoke()).resolves.toEqualTypeOf<{ id: number }>();
+expectTypeOf(
+  tool({
+    ...described,
+    async *execute() {
+      yield 1;
+      return "end";
+    },
+    toModel: (text) => text.trim(),
+  }).invoke(),
+).resolves.toBeString();
+expectTypeOf(
+  tool({ ...described, output: z.object({ id: z.number() }), execute: () => ({ id: 1, more: 2 }) }).invoke(),
+).resolves.toEqualTypeOf<{ id: number }>();
 expectTypeOf(tool({ ...described, output: { type: "number" }, execute: () => 1 }).invoke()).resolves.toBeNumber();
 declare const describeUser: (user: User) => string;
 tool({ ...described, inject: { user }, execute: async (_, { user }) => user, toModel: describeUser });
@@ -69,10 +95,20 @@ tool({
 });
 
 // A toolbox needs what its tools need.
-const box = toolbox([refund, plain], { actor: ({ user }) => user.id, middleware: [(seen, next) => (seen.context.db.query(), next(seen))] });
+const box = toolbox([refund, plain], {
+  actor: ({ user }) => user.id,
+  middleware: [(seen, next) => (seen.context.db.query(), next(seen))],
+});
 expectTypeOf<ContextOf<typeof box>>().toEqualTypeOf<{ user: User; db: Db; locale?: string | undefined }>();
 void toolbox([plain]).execute(call);
-void box.execute(call, { context: new (class { user = ann; get db(): Db { return pool; } })() });
+void box.execute(call, {
+  context: new (class {
+    user = ann;
+    get db(): Db {
+      return pool;
+    }
+  })(),
+});
 // @ts-expect-error No context.
 void box.execute(call);
 // @ts-expect-error A mistyped value.

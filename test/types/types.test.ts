@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 
 function compile(file: string): string {
-  const flags = "--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext --target es2023 --types node".split(" ");
+  const flags = "--ignoreConfig --noEmit --strict --skipLibCheck --module nodenext --target es2023 --types node".split(
+    " ",
+  );
   const { stdout, status } = spawnSync("npx", ["tsc", ...flags, file], { encoding: "utf8" });
   return status === 0 ? "" : `exit ${status}: ${stdout}`;
 }
@@ -19,13 +21,17 @@ it("still does so in a toolbox of 1,000 tools", () => {
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const numbers = Array.from({ length: 1000 }, (_, number) => number);
   const values = numbers.slice(0, 50).map((number) => `v${number}: { n: ${number} }`);
-  const execute = (context: string[]): string => `void box.execute({ id: "", name: "", arguments: "" }, { context: { user: "", ${context.join()} } });`;
+  const execute = (context: string[]): string =>
+    `void box.execute({ id: "", name: "", arguments: "" }, { context: { user: "", ${context.join()} } });`;
   const source = [
     'import { fromContext, tool, toolbox } from "toolhaft";',
     'import { z } from "zod";',
     "const user = fromContext<string>();",
     ...values.map((_, n) => `const v${n} = fromContext<{ n: ${n} }>();`),
-    ...numbers.map((n) => `const t${n} = tool({ name: "", description: "", input: z.object({ a${n}: z.string() }), inject: { user, v${n % 50} }, execute: ({ a${n} }) => a${n} });`),
+    ...numbers.map(
+      (n) =>
+        `const t${n} = tool({ name: "", description: "", input: z.object({ a${n}: z.string() }), inject: { user, v${n % 50} }, execute: ({ a${n} }) => a${n} });`,
+    ),
     `const box = toolbox([${numbers.map((n) => `t${n}`).join()}]);`,
     execute(values),
     "// @ts-expect-error",
