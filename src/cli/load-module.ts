@@ -21,7 +21,10 @@ export async function loadModule(file: string): Promise<Exports> {
   await readText(file);
   const path = await realpath(file);
   try {
-    return await markingLoader(path, { alias: aliasesFor(path), tsconfigPaths: true }).import<Exports>(path);
+    const exports = await markingLoader(path, { alias: aliasesFor(path), tsconfigPaths: true }).import<Exports>(path);
+    // Node gives all the exports of a module that was compiled to CommonJS as its default.
+    const whole = exports.default as Exports | undefined;
+    return whole?.["__esModule"] === true ? whole : exports;
   } catch (cause) {
     if (cause instanceof FunctionFaults) throw cause;
     throw new UsageError(`Cannot load ${file}: ${explain(cause)}`, { cause });

@@ -14,11 +14,19 @@ export type Edit = { start: number; end?: number; text: string };
 export function planEdits(file: string, text: string): Computed<Edit[]> {
   return withProgram(file, text, ({ program, source }) => {
     const problems: Problem[] = [];
-    const derivations = deriveFunctions(program, findFunctions(source, problems), problems);
+    const sites = findFunctions(source, problems);
+    const derivations = deriveFunctions(program, sites, problems);
+    if (problems.length > 0 && hasLostItsTypes(source, sites)) return [];
     throwIfAny(problems);
     const edits = [...derivations.flatMap(({ site }, index) => markingEdits(site, index)), ...bindingEdits(source)];
     return edits.length === 0 ? [] : [...edits, { start: text.length, text: markingCode(file, derivations) }];
   });
+}
+
+/** What tsc emits keeps its `@tool` comments. It must still load, since a generated module calls it. */
+function hasLostItsTypes({ fileName, text }: ast.SourceFile, sites: readonly Site[]): boolean {
+  const takesParameters = sites.some(({ implementation }) => implementation.parameters.length > 0);
+  return /\.[cm]?jsx?$/.test(fileName) && takesParameters && !/@(param|type)\s*\{/.test(text);
 }
 
 function markingEdits({ name, declaration, implementation }: Site, index: number): Edit[] {

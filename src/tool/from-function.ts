@@ -55,7 +55,7 @@ function usableMark(fn: AnyFunction): FunctionMark {
   if (!mark) {
     throw new SetupError(
       `tool(${name}) has no schema, because types are gone at run time. ` +
-        "Put @tool in the function's doc comment, then " +
+        "Put @tool in the function's doc comment (in JavaScript, with its JSDoc types), then " +
         'start with "node --import toolhaft/register", add the plugin from "toolhaft/unplugin" to your bundler, ' +
         'or run "toolhaft generate FILE" and import the tools that it writes.',
     );

@@ -128,3 +128,17 @@ test("a name that two files use is reported with both places", async () => {
   const { status, stderr } = await toolhaft(["list", "tools.ts"], { cwd });
   expect([status, stderr]).toEqual([2, expect.stringMatching(/b\.ts:1: .*"same" is already used at .*a\.ts:1/)]);
 });
+
+test.for(["module", "commonjs"])("the command runs what tsc makes of a generated module, as %s", async (type) => {
+  const cwd = project({
+    "package.json": JSON.stringify({ type }),
+    "double.ts": DOUBLE,
+    "tools.ts": `import { toolbox } from "toolhaft"; import { double } from "./double.generated.js";
+      export default toolbox([double]).prefix("my_");`,
+  });
+  await toolhaft(["generate", "double.ts"], { cwd });
+  expect(await node(cwd, [TSC, "--module", "nodenext", "--outDir", "out", "tools.ts"])).toEqual(PASSED);
+  const { stdout, stderr } = await toolhaft(["call", "out/tools.js", "my_double", '{"amount":21}', "--json"], { cwd });
+  expect(stderr).toBe("");
+  expect(JSON.parse(stdout)).toMatchObject({ artifact: 42 });
+});
