@@ -2,7 +2,7 @@ import type { Values } from "../context/injection.js";
 import { type ContextKey, fromContext } from "../context/keys.js";
 import { runtime } from "../context/runtime.js";
 import { deriveKey } from "../journal/keys.js";
-import type { Attempt } from "../pipeline/call.js";
+import type { Attempt } from "../pipeline/attempt.js";
 import { layersOf } from "../pipeline/find-tool.js";
 import { LINEAGE, type Parent } from "../pipeline/lineage.js";
 import { adopt } from "../pipeline/siblings.js";

@@ -6,7 +6,7 @@ import type { Listener } from "../protocol/events.js";
 import { DEFAULT_LIMITS, type Limits } from "../protocol/limits.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import type { Store } from "../protocol/store.js";
-import type { Attempt } from "./call.js";
+import type { Attempt } from "./attempt.js";
 import type { CompiledTool } from "./compiled-tool.js";
 import type { Middleware } from "./options.js";
 import type { ReadCache } from "./read-cache.js";

@@ -1,4 +1,4 @@
-import type { Attempt } from "./call.js";
+import type { Attempt } from "./attempt.js";
 import { announceProgress } from "./events.js";
 import { abortedOf, Stop } from "./waiting.js";
 

@@ -1,7 +1,8 @@
 import type { Values } from "../context/injection.js";
 import type { CallInfo, Runtime, RuntimeName, Siblings } from "../context/runtime-values.js";
 import type { Metadata } from "../protocol/events.js";
-import { Attempt, type Call } from "./call.js";
+import { Attempt } from "./attempt.js";
+import type { Call } from "./call.js";
 import { announceProgress } from "./events.js";
 import { LINEAGE, type Lineage } from "./lineage.js";
 

@@ -1,7 +1,7 @@
 import type { Approver } from "../protocol/approval.js";
 import { SetupError } from "../protocol/errors.js";
 import type { Listener, Metadata, ToolEvent } from "../protocol/events.js";
-import type { Attempt } from "./call.js";
+import type { Attempt } from "./attempt.js";
 import type { CallOptions } from "./options.js";
 
 /** What a call or a run takes over from whatever started it. */

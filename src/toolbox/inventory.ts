@@ -1,6 +1,7 @@
 import type { Values } from "../context/injection.js";
 import type { Siblings } from "../context/runtime-values.js";
-import type { Attempt, Extensions } from "../pipeline/call.js";
+import type { Attempt } from "../pipeline/attempt.js";
+import type { Extensions } from "../pipeline/call.js";
 import type { Catalog, Entry } from "../pipeline/catalog.js";
 import { isEnabled } from "../pipeline/find-tool.js";
 import { runCall } from "../pipeline/pipeline.js";

@@ -1,7 +1,8 @@
 import { type Awaitable, isThenable } from "../../protocol/awaitable.js";
 import { copyData } from "../../protocol/copy.js";
 import type { ToolResult } from "../../protocol/result.js";
-import { Attempt, type Call } from "../call.js";
+import { Attempt } from "../attempt.js";
+import type { Call } from "../call.js";
 import { drain, isGenerator } from "../generators.js";
 import { injectedFor } from "../injected.js";
 import { failureFrom, isA, pending } from "../results.js";
