@@ -131,7 +131,7 @@ for (const [position, library] of LIBRARIES.entries()) {
   rows.push({
     Library: library.name,
     Imports: Object.values(library.imports).join(", "),
-    "Gzipped kB up front": upFront,
+    "Gzipped kB up front": upFront.toFixed(2),
     "With lazy chunks": all,
     "Import, CPU ms": median(rounds.map((round) => round[position] as number)),
     "Installed MB": megabytes,

@@ -33,29 +33,29 @@ export function agent<Context = NoContext>(options: AgentOptions<Context>): Agen
   async function run(input: unknown, given: Options = {}): Promise<RunResult> {
     const opening = openingOf(input, given.state);
     const chosenId = given.id ?? given.key;
-    if (chosenId !== undefined) return drive(settings, { ...stored(box, chosenId, given, "A run id"), opening }, given);
+    if (chosenId !== undefined) return drive(settings, stored(box, chosenId, given, "A run id", opening), given);
     // With no actor to bind it to, the run could never be resumed, so nothing of it is stored.
     if (!box.actor && box.needsActor)
       return drive(settings, { id: secretId(), opening, home: undefined, keying() {} }, given);
-    return drive(settings, { ...stored(box, secretId(), given, "A run"), opening }, given);
+    return drive(settings, stored(box, secretId(), given, "A run", opening), given);
   }
 
   return {
     run,
     stream: (input: unknown, given: Options = {}) => eventStream(given, (streamed) => run(input, streamed)),
-    resume: async (id: string, given: Options = {}) =>
-      drive(settings, { ...stored(box, id, given, "A resume"), opening: undefined }, given),
+    resume: async (id: string, given: Options = {}) => drive(settings, stored(box, id, given, "A resume"), given),
     asTool: (toolOptions: Parameters<typeof agentAsTool>[1]) => agentAsTool(settings, toolOptions),
   } as unknown as Agent<Context>;
 }
 
 /** A run's key is scoped to its actor, and each call's is made from it, the step and the position. */
-function stored(box: Inventory, id: string, { context }: Options, purpose: string): Omit<Plan, "opening"> {
+function stored(box: Inventory, id: string, { context }: Options, purpose: string, opening?: Plan["opening"]): Plan {
   checkKey(id, "id");
   const actor = actorFor(box, [...box.actorValues, ...box.provided], context, purpose);
   const key = deriveKey("run", actor, id);
   return {
     id,
+    opening,
     home: { store: box.store, key },
     keying(call, step, position) {
       call.actor = actor;

@@ -2,7 +2,7 @@ import type { Values } from "../context/injection.js";
 import type { Call } from "../pipeline/call.js";
 import { type Lineage, tell } from "../pipeline/lineage.js";
 import type { AgentEvent } from "../protocol/events.js";
-import type { Model } from "../protocol/model.js";
+import type { Model, ModelReply } from "../protocol/model.js";
 import type { Inventory } from "../toolbox/inventory.js";
 import type { LiveRun } from "./live-run.js";
 import type { Prompt } from "./prompt.js";
@@ -21,6 +21,8 @@ export type AgentSettings = {
 
 /** Gives a call of the run its key. */
 export type Keying = (call: Call, step: number, position: number) => void;
+
+export type Step = { readonly id: string; readonly step: number; reply: ModelReply | undefined; modelDuration: number };
 
 /** What the loop's steps work on. */
 export type Driver = {

@@ -16,22 +16,24 @@ type NamedResult = StoredResult & { callId: string; name: string };
 
 /** Gives the entry with each result in it changed. */
 function mapResults<From, To>(entry: RunEntry, change: (result: From) => To): unknown {
-  const changeAll = (holder: Pick<ToolMessage, "results">): unknown => ({
-    ...holder,
-    results: (holder.results as From[]).map(change),
-  });
-  if (entry.type === "results") return changeAll(entry);
+  const changeAll = ({ results }: Pick<ToolMessage, "results">): To[] => (results as From[]).map(change);
+  if (entry.type === "results") return { type: entry.type, results: changeAll(entry), direct: entry.direct };
   if (entry.type !== "start") return entry;
-  return {
-    ...entry,
-    messages: entry.messages.map((message) => (message.role === "tool" ? changeAll(message) : message)),
-  };
+  const messages = entry.messages.map((message) =>
+    message.role === "tool" ? { ...message, results: changeAll(message) } : message,
+  );
+  return { type: entry.type, messages, state: entry.state };
 }
 
 export function encodeEntry(entry: RunEntry): string {
-  return JSON.stringify(
-    mapResults(entry, (result: ToolResult) => ({ callId: result.callId, name: result.name, ...storeResult(result) })),
-  );
+  return JSON.stringify(mapResults(entry, nameAndStore));
+}
+
+function nameAndStore(result: ToolResult): NamedResult {
+  const stored = storeResult(result) as NamedResult;
+  stored.callId = result.callId;
+  stored.name = result.name;
+  return stored;
 }
 
 export function decodeEntry(text: string): RunEntry {

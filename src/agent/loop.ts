@@ -5,7 +5,7 @@ import type { ModelReply } from "../protocol/model.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { RunStatus } from "../protocol/run.js";
 import { directOf, prepareTurn, runTurn } from "./act.js";
-import { announce, type Driver } from "./driver.js";
+import { announce, type Driver, type Step } from "./driver.js";
 import { askModel, requestOf } from "./think.js";
 
 export type Ending = { status: RunStatus; error?: unknown };
@@ -45,19 +45,20 @@ async function takeStep(driver: Driver): Promise<Ending | undefined> {
     const ending = isResumed ? undefined : await think(driver, step);
     return ending ?? (history.isOpen ? await act(driver, step, isResumed) : undefined);
   } finally {
-    announce(driver.lineage, { type: "step_end", ...step });
+    announce(driver.lineage, {
+      type: "step_end",
+      id: step.id,
+      step: step.step,
+      reply: step.reply,
+      modelDuration: step.modelDuration,
+    });
   }
 }
 
-type Step = { readonly id: string; readonly step: number; reply: ModelReply | undefined; modelDuration: number };
-
 async function think(driver: Driver, step: Step): Promise<Ending | undefined> {
   const request = requestOf(driver);
-  const start = performance.now();
   try {
-    step.reply = await askModel(driver, step.id, request).finally(
-      () => (step.modelDuration = performance.now() - start),
-    );
+    step.reply = await askModel(driver, step, request);
     await driver.run.commit({ type: "reply", reply: step.reply });
     return undefined;
   } catch (error) {
@@ -78,7 +79,9 @@ async function act(driver: Driver, step: Step, isResumed: boolean): Promise<Endi
 async function storeResults(driver: Driver, results: ToolResult[]): Promise<Ending | undefined> {
   const { run } = driver;
   try {
-    await Promise.all([run.saveChanges(), run.note({ type: "results", results, direct: directOf(driver, results) })]);
+    const saving = run.saveChanges();
+    const noting = run.note({ type: "results", results, direct: directOf(driver, results) });
+    await (saving ? Promise.all([saving, noting]) : noting);
     return undefined;
   } catch (error) {
     return { status: "failed", error };

@@ -1,5 +1,5 @@
 import type { ToolCall } from "../protocol/call.js";
-import { canonicalJson } from "../protocol/json.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import type { ToolResult } from "../protocol/result.js";
 
 const LIMIT = 4;

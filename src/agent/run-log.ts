@@ -9,6 +9,7 @@ const STORE_PATIENCE = 120_000;
 /** A run's record in the store, held under a lease by the one process that drives the run. */
 export class RunLog {
   #tail: Promise<void> | undefined;
+  #unwritten = 0;
   readonly #stopRenewing: () => void;
 
   private constructor(
@@ -46,12 +47,15 @@ export class RunLog {
 
   /** Entries are stored in the order given, and none is stored after one that failed. */
   append(entry: RunEntry): Promise<void> {
-    const text = encodeEntry(entry);
-    const write = async (): Promise<void> => {
-      if (await bounded(this.store, this.store.append(this.head.key, this.head.revision, text))) return;
+    return (this.#tail = this.#write(encodeEntry(entry), this.#unwritten++ > 0 ? this.#tail : undefined));
+  }
+
+  async #write(text: string, before: Promise<void> | undefined): Promise<void> {
+    if (before) await before;
+    if (!(await bounded(this.store, this.store.append(this.head.key, this.head.revision, text)))) {
       throw new Error("This process lost its lease on the run, and another has taken it over.");
-    };
-    return (this.#tail = this.#tail ? this.#tail.then(write) : write());
+    }
+    this.#unwritten--;
   }
 
   /** Lets the run go. If the store fails here, the lease runs out, to the same effect. */

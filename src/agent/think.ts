@@ -1,21 +1,24 @@
 import { within } from "../pipeline/waiting.js";
 import type { Delta, ModelReply, ModelRequest } from "../protocol/model.js";
-import { announce, type Driver } from "./driver.js";
+import { announce, type Driver, type Step } from "./driver.js";
 import { tidyReply } from "./reply.js";
 
 /** Asks the model. Building the prompt is apart from this, since a fault there is the host's and not the model's. */
 export async function askModel(
   { agent, lineage }: Driver,
-  stepId: string,
-  request: ReturnType<typeof requestOf>,
+  step: Step,
+  { system, messages, tools }: ReturnType<typeof requestOf>,
 ): Promise<ModelReply> {
+  const start = performance.now();
   let isOver = false;
   const onDelta = (delta: Delta): void => {
-    if (!isOver) announce(lineage, { type: "model_delta", id: stepId, delta });
+    if (!isOver) announce(lineage, { type: "model_delta", id: step.id, delta });
   };
   try {
     const reply = agent.model.generate({
-      ...request,
+      system,
+      messages,
+      tools,
       signal: lineage.signals[0],
       onDelta: lineage.listeners.length > 0 ? onDelta : undefined,
     });
@@ -25,6 +28,7 @@ export async function askModel(
     );
   } finally {
     isOver = true;
+    step.modelDuration = performance.now() - start;
   }
 }
 

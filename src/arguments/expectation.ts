@@ -1,4 +1,4 @@
-import { canonicalJson } from "../protocol/json.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import type { Branch, JsonType, Shape } from "../schema/branch.js";
 import { patternOf } from "../schema/subschemas.js";
 import { nearest } from "./nearest.js";

@@ -12,20 +12,18 @@ export type CachedRead = {
 
 const CAPACITY = 1000;
 
-/** The cached reads of one toolbox. The least recently used goes first. */
-export class ReadCache {
-  readonly #reads = new Map<string, CachedRead>();
+/** The cached reads of one toolbox, least recently used first. */
+export type ReadCache = Map<string, CachedRead>;
 
-  get(key: string): CachedRead | undefined {
-    const read = this.#reads.get(key);
-    this.#reads.delete(key);
-    if (!read || read.expiresAt <= Date.now()) return undefined;
-    this.#reads.set(key, read);
-    return read;
-  }
+export function recall(cache: ReadCache, key: string): CachedRead | undefined {
+  const read = cache.get(key);
+  cache.delete(key);
+  if (!read || read.expiresAt <= Date.now()) return undefined;
+  cache.set(key, read);
+  return read;
+}
 
-  set(key: string, read: CachedRead): void {
-    this.#reads.set(key, read);
-    if (this.#reads.size > CAPACITY) this.#reads.delete(this.#reads.keys().next().value as string);
-  }
+export function remember(cache: ReadCache, key: string, read: CachedRead): void {
+  cache.set(key, read);
+  if (cache.size > CAPACITY) cache.delete(cache.keys().next().value as string);
 }

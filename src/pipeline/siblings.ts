@@ -1,7 +1,7 @@
 import { deriveKey } from "../journal/keys.js";
 import type { Awaitable } from "../protocol/awaitable.js";
 import { CallError, SetupError } from "../protocol/errors.js";
-import { canonicalJson } from "../protocol/json.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { Attempt } from "./attempt.js";
 import type { Call } from "./call.js";

@@ -1,11 +1,13 @@
 const DIGITS = 32;
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+const HEX = "0123456789abcdef";
 // Asking for random bytes costs several calls' worth of time, however few they are.
 let unused = "";
 
 /** 128 random bits in hex, for ids that must not be guessed. */
 export function secretId(): string {
-  unused ||= Array.from(crypto.getRandomValues(new Uint8Array(1024)), (byte) => HEX[byte]).join("");
+  unused ||= new TextDecoder().decode(
+    crypto.getRandomValues(new Uint8Array(2048)).map((byte) => HEX.charCodeAt(byte & 15)),
+  );
   const id = unused.slice(0, DIGITS);
   unused = unused.slice(DIGITS);
   return id;

@@ -10,13 +10,6 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** JSON text with sorted keys, so that equal values give equal text. */
-export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_key, member: unknown) =>
-    isRecord(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
-  );
-}
-
 /** Sets a key as `JSON.parse` would: `__proto__` becomes a property, never a prototype. */
 export function setOwn(target: object, key: string | number, value: unknown): void {
   // Plain assignment is many times quicker, and the same for any key that is not inherited.

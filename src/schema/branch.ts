@@ -1,4 +1,5 @@
-import { canonicalJson, isRecord } from "../protocol/json.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
+import { isRecord } from "../protocol/json.js";
 import { patternOf } from "./subschemas.js";
 import type { SchemaNode } from "./subschemas.js";
 

@@ -1,5 +1,6 @@
 import { Check, Compile, Errors } from "typebox/schema";
-import { canonicalJson, isRecord } from "../protocol/json.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
+import { isRecord } from "../protocol/json.js";
 import type { JsonSchema } from "../protocol/json.js";
 import type { StandardIssue, StandardResult } from "../protocol/standard-schema.js";
 import { modernised } from "./modernise.js";

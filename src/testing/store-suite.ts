@@ -1,5 +1,5 @@
 import type { Awaitable } from "../protocol/awaitable.js";
-import { canonicalJson } from "../protocol/json.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import type { RecordState, Store, StoreRecord } from "../protocol/store.js";
 
 /** One rule of the store contract. `run` rejects, saying what differed, if the store breaks it. */

@@ -12,7 +12,6 @@ import type { Remote } from "../pipeline/call.js";
 import { compiledOf } from "../pipeline/compiled-tool.js";
 import { layersOf } from "../pipeline/find-tool.js";
 import { union } from "../pipeline/lineage.js";
-import { ReadCache } from "../pipeline/read-cache.js";
 import { Semaphore } from "../pipeline/semaphore.js";
 import { SetupError } from "../protocol/errors.js";
 import { checkOptions } from "./check-options.js";
@@ -49,7 +48,7 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
     filteredOut: new Set(nested.flatMap(({ filteredOut }) => [...filteredOut])),
     // A toolbox that is made around another for each request must not forget its keys.
     store: declared.store ?? nested[0]?.store ?? memoryStore(),
-    cache: new ReadCache(),
+    cache: new Map(),
     bus: declared.bus,
     actor: declared.actor,
   });

@@ -139,7 +139,7 @@ test("a bundle of generated tools holds no compiler, and needs no Node module", 
   const output = { outfile: "out.js", format: "esm", platform: "browser", metafile: true } as const;
   const { metafile } = await esbuild({ absWorkingDir: folder, entryPoints: ["app.js"], bundle: true, ...output });
   const inputs = Object.keys(metafile.inputs);
-  expect(inputs).toContainEqual(expect.stringContaining("dist/tool/tool.js"));
+  expect(inputs).toContainEqual(expect.stringContaining("dist/chunks/core.js"));
   expect(
     inputs.filter((path) => /dist\/compiler\/|node_modules\/(typescript|unplugin|jiti|magic-string)\//.test(path)),
   ).toEqual([]);

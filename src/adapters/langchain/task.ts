@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
 import type { Config, Reply } from "./reply.js";
 
 /** A graph with a checkpointer may enter a tool's node again, and only such a graph can pause. */

@@ -1,7 +1,8 @@
 import { deriveKey } from "../../journal/keys.js";
 import { isEnabled } from "../../pipeline/find-tool.js";
 import type { ToolCall } from "../../protocol/call.js";
-import { canonicalJson, isRecord } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
+import { isRecord } from "../../protocol/json.js";
 import type { ToolResult } from "../../protocol/result.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import { isStandInId, standInId } from "../../providers/wire/wire.js";

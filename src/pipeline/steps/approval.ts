@@ -2,7 +2,7 @@ import { newApproval, stamp } from "../../journal/approvals.js";
 import type { StoredApproval } from "../../journal/records.js";
 import { type Approver, requestOf } from "../../protocol/approval.js";
 import { copyData } from "../../protocol/copy.js";
-import { canonicalJson } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { actorOf } from "../actor.js";
 import type { Attempt } from "../attempt.js";

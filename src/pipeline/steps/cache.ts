@@ -1,9 +1,9 @@
 import { deriveKey } from "../../journal/keys.js";
-import { canonicalJson } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { actorOf } from "../actor.js";
 import type { Call } from "../call.js";
-import type { CachedRead, ReadCache } from "../read-cache.js";
+import { type CachedRead, type ReadCache, recall, remember } from "../read-cache.js";
 import { copyOf, replayOf } from "../replay.js";
 import { within } from "../waiting.js";
 
@@ -15,7 +15,7 @@ export function consultCache(call: Call): Promise<ToolResult | undefined> | unde
 
 function share(call: Call, cache: ReadCache, ttl: number): Promise<ToolResult | undefined> | undefined {
   const key = deriveKey(actorOf(call, "A cache"), call.name, canonicalJson(call.input));
-  const read = cache.get(key);
+  const read = recall(cache, key);
   // A tool that is called as an object may share its name with another.
   if (read?.tool !== call.tool || mayWaitForParent(read, call)) return lead(call, cache, key, ttl);
   const shared = within(read.result, call.lineage.signals, call.tool.timeout, "the same read to finish");
@@ -31,7 +31,7 @@ function lead(call: Call, cache: ReadCache, key: string, ttl: number): undefined
   let publish!: (result: ToolResult | undefined) => void;
   const coming = new Promise<ToolResult | undefined>((resolve) => (publish = resolve));
   const read: CachedRead = { tool: call.tool, leader: call, result: coming, expiresAt: Infinity };
-  cache.set(key, read);
+  remember(cache, key, read);
   call.onEnd((result) => {
     read.leader = undefined;
     read.expiresAt = result.status === "ok" ? Date.now() + ttl : 0;

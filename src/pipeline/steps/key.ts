@@ -3,7 +3,7 @@ import { keepLease, pollDelay } from "../../journal/lease.js";
 import { type CallRecord, decode, encode, freeKey } from "../../journal/records.js";
 import { restoreResult, storeResult } from "../../journal/stored-result.js";
 import type { Awaitable } from "../../protocol/awaitable.js";
-import { canonicalJson } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
 import type { ToolResult } from "../../protocol/result.js";
 import type { Store, StoredRecord } from "../../protocol/store.js";
 import { actorOf } from "../actor.js";

@@ -1,7 +1,8 @@
 import { allValues } from "../../context/injection.js";
 import type { Awaitable } from "../../protocol/awaitable.js";
 import { copyData } from "../../protocol/copy.js";
-import { canonicalJson, isRecord } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
+import { isRecord } from "../../protocol/json.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { textLength, withinBudget } from "../budget.js";
 import type { Call } from "../call.js";

@@ -1,6 +1,7 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { canonicalJson, isRecord } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
+import { isRecord } from "../../protocol/json.js";
 import { aliasedArguments, argumentsObject, type AssistantTurn, type Turn } from "../model/history.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type Accepts, sendable } from "../wire/content.js";

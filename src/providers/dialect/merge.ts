@@ -1,4 +1,4 @@
-import { canonicalJson } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
 import type { Draft } from "./draft.js";
 import { INLINED, isNever, mapValues, type Node, PATH, propertyOf, tell, TOLD, typesOf, without } from "./node.js";
 

@@ -1,5 +1,6 @@
 import { WRAPPER_KEYS } from "../../arguments/wrapper-keys.js";
-import { canonicalJson, isRecord } from "../../protocol/json.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
+import { isRecord } from "../../protocol/json.js";
 import { endOfString, unquote } from "./json-text.js";
 
 export type Names = ReadonlyMap<string, string>;

@@ -12,7 +12,7 @@ import type { ApprovalRequest, Approver, Decision } from "../../../protocol/appr
 import type { ToolCall } from "../../../protocol/call.js";
 import { CallError, SetupError } from "../../../protocol/errors.js";
 import { secretId } from "../../../protocol/ids.js";
-import { canonicalJson } from "../../../protocol/json.js";
+import { canonicalJson } from "../../../protocol/canonical-json.js";
 import type { ToolResult } from "../../../protocol/result.js";
 import { visibleJson } from "../visible.js";
 import { callerOf, type Service } from "./options.js";
