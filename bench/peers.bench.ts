@@ -20,7 +20,7 @@ async function timeCalls(): Promise<void> {
   for (const { name, call } of entrants)
     if ((await call()) !== RESULT) throw new Error(`${name} gave the wrong result.`);
   const times = await measure(Object.fromEntries(entrants.map(({ name, call }) => [name, checked(name, 1, call)])), {
-    rounds: 7,
+    rounds: 21,
   });
   const rows = entrants.map(({ name, route }) => {
     const time = times[name] as number;
@@ -70,6 +70,6 @@ async function timeWideSteps(): Promise<void> {
 }
 
 await timeCalls();
-const steps = await measure(await runsOf(1), { rounds: 7 });
+const steps = await measure(await runsOf(1), { rounds: 21 });
 reportRuns("One agent step: half of a run with one call and an answer", steps, "µs", 2);
 await timeWideSteps();

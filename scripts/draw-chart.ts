@@ -51,7 +51,7 @@ writeFileSync(
 <style>.title, .ours { font-weight: 600 } .title { font-size: 13px } .ours rect { fill: #0f766e } .peer rect { fill: #b8c2cc }</style>
 <rect width="100%" height="100%" rx="8" fill="#fff"/>
 ${PANELS.map(panel).join("\n")}
-<text x="16" y="210" fill="#52606d">CPU time; shorter is better. Bars are on a logarithmic scale.</text>
+<text x="16" y="210" fill="#52606d">CPU time; shorter is better. Bars are on a logarithmic scale. The AI SDK has no bare call, so its one call is a step of generateText.</text>
 </svg>
 `,
 );

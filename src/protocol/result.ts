@@ -38,8 +38,7 @@ export type ToolResult<Artifact = unknown> = OkResult<Artifact> | ErrorResult | 
 
 /** The text parts of a result or a message, joined. */
 export function textOf({ content }: { readonly content: readonly ContentPart[] }): string {
-  return content
-    .filter((part) => part.type === "text")
-    .map((part) => part.text)
-    .join("\n");
+  let text: string | undefined;
+  for (const part of content) if (part.type === "text") text = text === undefined ? part.text : `${text}\n${part.text}`;
+  return text ?? "";
 }
