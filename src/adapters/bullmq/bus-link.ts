@@ -75,6 +75,9 @@ export class BusLink {
 
   #flush(): void {
     if (this.#subscribing || this.#publisher.status !== "ready" || this.#listener.status !== "ready") return;
+    // A connection that has just died is "ready" a moment longer. The client would keep what is sent in that moment,
+    // and deliver it on reconnecting, however long after its timeout.
+    if (!this.#publisher.stream.writable) return;
     for (const action of this.#waiting) action();
     this.#waiting.clear();
   }

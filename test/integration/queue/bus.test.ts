@@ -82,6 +82,22 @@ test("what timed out while Redis was down is never delivered, and handlers hear 
   expect([heard, errors.length]).toEqual([["fresh"], 1]);
 });
 
+test("what is emitted in any turn of the event loop around Redis's death is not delivered after its timeout", async () => {
+  const late: unknown[] = [];
+  let isBack = false;
+  const bus = open({ timeout: 100 });
+  bus.on("news", (payload) => void (isBack && payload !== "fresh" && late.push(payload)));
+  await bus.ready();
+  const halting = fleet.redis.halt();
+  for (const until = Date.now() + 100; Date.now() < until; await new Promise(setImmediate)) bus.emit("news", "stale");
+  await halting;
+  await bus.request("news", "stale", { timeout: 300 }).catch(() => {});
+  isBack = true;
+  await fleet.redis.start();
+  await bus.request("news", "fresh", { timeout: 30_000 });
+  expect(late).toEqual([]);
+});
+
 test("close sends what was emitted, and a closed bus says so", async () => {
   const [sender, listener] = [open(), open()];
   const heard = gate();
