@@ -86,7 +86,7 @@ test("what is emitted in any turn of the event loop around Redis's death is not 
   const late: unknown[] = [];
   let isBack = false;
   const bus = open({ timeout: 100 });
-  bus.on("news", (payload) => void (isBack && payload !== "fresh" && late.push(payload)));
+  bus.on("news", (payload) => isBack && payload !== "fresh" && late.push(payload));
   await bus.ready();
   const halting = fleet.redis.halt();
   for (const until = Date.now() + 100; Date.now() < until; await new Promise(setImmediate)) bus.emit("news", "stale");
