@@ -1,4 +1,4 @@
-import { Argument, Option } from "commander";
+import { Argument, InvalidArgumentError, Option } from "commander";
 
 export function toolsArgument(): Argument {
   return new Argument("<TOOLS>", "a .ts or .js module of tools");
@@ -34,6 +34,11 @@ export function modelOption(): Option {
 
 export function baseUrlOption(): Option {
   return new Option("--base-url <URL>", "another server that speaks the provider's API");
+}
+
+export function readPort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
+  return Number(text);
 }
 
 /** What the commands that start calls have in common. */

@@ -35,11 +35,6 @@ function logToTerminal(chunk: string | Uint8Array, ...rest: unknown[]): boolean 
   return true;
 }
 
-/** The real standard output, for what needs a stream. */
-export function standardOutput(): Writable {
-  return new Writable({ write: (chunk: Buffer, _encoding, done) => void writeOut(chunk, done) });
-}
-
 /** Standard error as a line editor needs it: nothing is held back or spelled out. */
 export function editorOutput(): Writable {
   const stream = new Writable({

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { DevOptions } from "../dev/dev.js";
-import { baseUrlOption, contextOption, modelOption, storeOption, toolsArgument } from "../options.js";
+import { baseUrlOption, contextOption, modelOption, readPort, storeOption, toolsArgument } from "../options.js";
 
 const FOOTER = `
 Open the address that it prints. The page reloads the tools when you save them.
@@ -21,9 +21,4 @@ export function devCommand(program: Command): void {
     .addOption(storeOption())
     .addHelpText("after", FOOTER)
     .action(async (file: string, options: DevOptions) => (await import("../dev/dev.js")).dev(file, options));
-}
-
-function readPort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
-  return Number(text);
 }

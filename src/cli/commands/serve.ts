@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { contextOption, storeOption, toolsArgument, yesOption } from "../options.js";
+import { type Command, Option } from "commander";
+import { contextOption, readPort, storeOption, toolsArgument, yesOption } from "../options.js";
 
 export type ServeOptions = {
   context?: string;
@@ -29,7 +29,7 @@ export function serveCommand(program: Command): void {
     .addOption(storeOption())
     .addOption(yesOption())
     .option("--list-deferred", "list deferred tools too")
-    .option("--http <PORT>", "serve at /mcp on this port, or on any free one for 0", portOf)
+    .option("--http <PORT>", "serve at /mcp on this port, or on any free one for 0", readPort)
     .option("--host <ADDRESS>", "listen here, not on 127.0.0.1; needs a token or --verify")
     .addOption(new Option("--token <TOKEN>", "the bearer token that requests must carry").env("TOOLHAFT_TOKEN"))
     .option("--verify <FILE>", "a module whose default export says whose a token is")
@@ -39,9 +39,4 @@ export function serveCommand(program: Command): void {
     .action(async (file: string, options: ServeOptions) => {
       await (await import("../serve/serve-tools.js")).serveTools(file, options);
     });
-}
-
-function portOf(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError("Give a number from 0 to 65535.");
 }
