@@ -23,6 +23,8 @@ export function prepareCall(catalog: Catalog, request: ToolCall, options: StartO
   }
   const call = prepareNamed(catalog, catalog.entries.get(request.name), request, options);
   call.modelCallId = request.id;
+  const { unreadable } = request;
+  if (unreadable !== undefined) call.refusal = () => failure(call, "invalid_arguments", unreadable);
   return call;
 }
 

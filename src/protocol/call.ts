@@ -6,6 +6,8 @@ export type ToolCall = {
   arguments: string | object;
   /** The reply that held this call was cut off, so it must not run. */
   truncated?: boolean;
+  /** The call could not be read, so it ends as `invalid_arguments` whatever its name. The model is told this text. */
+  unreadable?: string;
 };
 
 /** A piece of a message. `data` is base64. */
