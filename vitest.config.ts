@@ -25,7 +25,7 @@ export default defineConfig({
           ...shared,
           name: "integration",
           include: ["test/integration/**/*.test.ts"],
-          fileParallelism: false,
+          globalSetup: "test/support/global-setup.ts",
           testTimeout: 600_000,
           hookTimeout: 600_000,
         },

@@ -4,10 +4,10 @@
 import { createHash } from "node:crypto";
 import { parseArgs } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
-import { OPTIONAL_RULES } from "../dist/cli/check/finding.js";
-import { readListing } from "../dist/cli/check/read-listing.js";
-import { type Finding, reviewTools } from "../dist/cli/check/review.js";
-import { memberAt, stepsOf } from "../dist/schema/subschemas.js";
+import { OPTIONAL_RULES } from "../src/cli/check/finding.js";
+import { readListing } from "../src/cli/check/read-listing.js";
+import { type Finding, reviewTools } from "../src/cli/check/review.js";
+import { memberAt, stepsOf } from "../src/schema/subschemas.js";
 import { readCorpus } from "../test/support/shared-data.js";
 
 type Row = { server: string; name: string; description?: string; inputSchema: unknown };

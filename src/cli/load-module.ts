@@ -86,7 +86,7 @@ export function forgetModules(): void {
   if (!reloading) {
     const { port1, port2 } = new MessageChannel();
     reloading = { port: port1, round: new Int32Array(new SharedArrayBuffer(4)), files: new Set() };
-    register("./reload-hook.js", import.meta.url, {
+    register("../cli/reload-hook.js", import.meta.url, {
       data: { port: port2, round: reloading.round },
       transferList: [port2],
     });

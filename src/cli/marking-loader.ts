@@ -49,5 +49,5 @@ function hookNode(): void {
   if (isNodeHooked) return;
   isNodeHooked = true;
   markCommonJs();
-  register("./marking-hook.js", import.meta.url);
+  register("../cli/marking-hook.js", import.meta.url);
 }

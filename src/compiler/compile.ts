@@ -7,7 +7,8 @@ import type { ExportedFunction, ExportPlan } from "./plan-exports.js";
 import { mayNeedMarks } from "./user-source.js";
 
 // Loaded synchronously, because the command's module loader cannot wait.
-const loadCompiler = (): typeof import("./operations.js") => createRequire(import.meta.url)("./operations.js");
+const loadCompiler = (): typeof import("./operations.js") =>
+  createRequire(import.meta.url)("../compiler/operations.js");
 
 /** The source with its `@tool` functions marked, or undefined if it needs no change. Throws for faults in them. */
 export function markFunctions(file: string, source: string): Computed<MagicString> | undefined {

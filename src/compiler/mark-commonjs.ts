@@ -12,7 +12,7 @@ export function markCommonJs(): void {
   const compile = prototype._compile;
   prototype._compile = function (source, file, ...rest) {
     if (!isUserSource(file) || !mayNeedMarks(source)) return compile.call(this, source, file, ...rest);
-    const { markFunctions } = createRequire(import.meta.url)("./compile.js") as typeof import("./compile.js");
+    const { markFunctions } = createRequire(import.meta.url)("../compiler/compile.js") as typeof import("./compile.js");
     return compile.call(this, markFunctions(file, source)?.value.toString() ?? source, file, ...rest);
   };
 }

@@ -4,4 +4,4 @@ import { markCommonJs } from "./mark-commonjs.js";
 
 process.setSourceMapsEnabled(true);
 markCommonJs();
-register("./loader-hooks.js", import.meta.url);
+register("../compiler/loader-hooks.js", import.meta.url);

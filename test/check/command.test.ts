@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { Report } from "../../dist/cli/check/report.js";
+import type { Report } from "../../src/cli/check/report.js";
 import { type Ended, folderWith, toolhaft } from "../support/command.js";
 
 function moduleOf(fields: object): string {

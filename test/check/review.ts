@@ -1,6 +1,6 @@
 import { tool, toolbox } from "toolhaft";
-import { type Finding, type ReviewOptions, reviewTools } from "../../dist/cli/check/review.js";
-import { requireInventory } from "../../dist/toolbox/inventory.js";
+import { type Finding, type ReviewOptions, reviewTools } from "../../src/cli/check/review.js";
+import { requireInventory } from "../../src/toolbox/inventory.js";
 
 type Member = Parameters<typeof toolbox>[0][number];
 

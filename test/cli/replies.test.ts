@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { tool, toolbox } from "toolhaft";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { UsageError } from "../../dist/cli/exit.js";
-import { type Reply, readReply } from "../../dist/cli/reply/read-reply.js";
-import { requireInventory } from "../../dist/toolbox/inventory.js";
+import { UsageError } from "../../src/cli/exit.js";
+import { type Reply, readReply } from "../../src/cli/reply/read-reply.js";
+import { requireInventory } from "../../src/toolbox/inventory.js";
 
 // These go through the command's reader without a process for each, as there are many. run.test.ts has the whole path.
 

@@ -7,9 +7,9 @@ import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { Client } from "@modelcontextprotocol/client";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { readListing } from "../../dist/cli/check/read-listing.js";
-import type { Report } from "../../dist/cli/check/report.js";
-import { reviewTools } from "../../dist/cli/check/review.js";
+import { readListing } from "../../src/cli/check/read-listing.js";
+import type { Report } from "../../src/cli/check/report.js";
+import { reviewTools } from "../../src/cli/check/review.js";
 import { BIN, type Ended, folderWith, startCommand, toolhaft } from "../support/command.js";
 import { readCorpus } from "../support/shared-data.js";
 

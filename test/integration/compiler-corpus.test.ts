@@ -1,6 +1,7 @@
 import { toolbox } from "toolhaft";
 import { expect, test } from "vitest";
 import { compiled, type LooseTool } from "../compiler/project.js";
+import { LONG, sampleOf } from "../support/long.js";
 import { readCorpus } from "../support/shared-data.js";
 
 type Schema = {
@@ -64,7 +65,7 @@ function hasUnlistedKey(value: unknown, schema: Schema = {}): boolean {
 }
 
 test("every called tool of the Berkeley corpus, written as a function, takes its recorded calls", async () => {
-  const cases = readCorpus<Row>("bfcl-calls.jsonl").flatMap(({ tools, calls }) =>
+  const cases = sampleOf(readCorpus<Row>("bfcl-calls.jsonl")).flatMap(({ tools, calls }) =>
     calls.map((call) => ({ call, definition: JSON.stringify(tools.find(({ name }) => name === call.name)) })),
   );
   const texts = [...new Set(cases.map(({ definition }) => definition))];
@@ -73,7 +74,7 @@ test("every called tool of the Berkeley corpus, written as a function, takes its
     /** @integer */ type Integer = number;
     ${definitions.map(functionOf).join("\n")}
     export const tools = [${definitions.map((_, index) => `f${index}`).join(", ")}].map((fn) => tool(fn));`);
-  expect(tools.length).toBeGreaterThan(1000);
+  expect(tools.length).toBeGreaterThan(LONG ? 1000 : 100);
 
   for (const [index, { description, parameters }] of definitions.entries()) {
     const { spec } = tools[index] as LooseTool;

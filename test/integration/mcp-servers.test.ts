@@ -10,6 +10,7 @@ import { remote } from "../mcp/remote.js";
 import { folderWith } from "../support/command.js";
 import { clientFor, overMcp, REVISIONS } from "../support/mcp.js";
 import { programPath } from "../support/programs.js";
+import { sampleOf } from "../support/long.js";
 import { readCorpus } from "../support/shared-data.js";
 
 async function started(program: string, word: string, cwd: string): Promise<{ client: Client; pid: number }> {
@@ -83,7 +84,10 @@ it("uses the official everything server, and knows nothing of a write that it di
 });
 
 it.each(REVISIONS)("imports the listed tools of real servers over %s, and serves them again", async (revision) => {
-  const tools = readCorpus<object>("mcp-tools.jsonl").map((row, index) => ({ ...row, name: `tool_${index}` }));
+  const tools = sampleOf(readCorpus<object>("mcp-tools.jsonl")).map((row, index) => ({
+    ...row,
+    name: `tool_${index}`,
+  }));
   const list = (cursor = "0") => {
     const end = Number(cursor) + 100;
     return { tools: tools.slice(Number(cursor), end), ...(end < tools.length && { nextCursor: String(end) }) };

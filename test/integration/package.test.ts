@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { folderWith, ROOT } from "../support/command.js";
+import { LONG } from "../support/long.js";
 
 const PROJECT = {
   "package.json": '{ "private": true, "type": "module" }',
@@ -64,7 +65,7 @@ test("installed from npm pack, the command runs a reply", async () => {
   await expectToWork(join(folder, packed.trim().split("\n").at(-1) as string));
 });
 
-test("installed from a git URL, which builds the last commit, the command runs a reply", async () => {
+test.runIf(LONG)("installed from a git URL, which builds the last commit, the command runs a reply", async () => {
   const clone = folderWith();
   await run(ROOT, "git", ["clone", "--quiet", ROOT, clone]);
   await expectToWork(`git+${pathToFileURL(clone).href}`);

@@ -1,6 +1,7 @@
 import type { JsonSchema } from "toolhaft";
 import { expect, test } from "vitest";
 import { sender } from "../arguments/send.js";
+import { sampleOf } from "../support/long.js";
 import { readCorpus } from "../support/shared-data.js";
 
 type Group = { description: string; schema: JsonSchema | boolean; tests: { data: unknown; valid: boolean }[] };
@@ -37,7 +38,7 @@ test("plain JSON Schema agrees with the JSON Schema Test Suite, and a valid valu
 
 test("each real MCP schema becomes a tool that answers any arguments", async () => {
   const rows = readCorpus<{ name: string; inputSchema: JsonSchema }>("mcp-tools.jsonl");
-  for (const { name, inputSchema } of rows) {
+  for (const { name, inputSchema } of sampleOf(rows)) {
     const probe = sender(inputSchema);
     for (const value of [undefined, null, "1", 1, [{}], { a: "x" }]) {
       const sent = Object.fromEntries(Object.keys(inputSchema.properties ?? {}).map((key) => [key, value]));

@@ -40,7 +40,7 @@ export async function startPostgres(): Promise<Postgres> {
   const run: Postgres["run"] = async (program, ...parameters) =>
     (await promisify(execFile)(pathOf(program), parameters, options)).stdout;
 
-  const settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories=''";
+  const settings = "-c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=200";
   const control = async (...parameters: string[]): Promise<void> => {
     await run("pg_ctl", "--wait", ...parameters);
   };

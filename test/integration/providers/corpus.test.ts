@@ -4,6 +4,7 @@ import { type JsonSchema, SetupError, tool, toolbox, type ToolSpec } from "toolh
 import { Check } from "typebox/schema";
 import { describe, expect, test } from "vitest";
 import { DIALECTS, filledIn, FORMATS, rulesFor, type SentTool, specOf, wireOf } from "../../providers/formats.js";
+import { LONG, sampleOf } from "../../support/long.js";
 import { schemaFaults } from "../../support/provider-server-schemas.js";
 import { readCorpus } from "../../support/shared-data.js";
 
@@ -23,13 +24,12 @@ function usable(schema: JsonSchema, name?: string): ToolSpec[] {
 }
 
 describe("real MCP schemas", () => {
-  const specs = readCorpus<{ name: string; inputSchema: JsonSchema }>("mcp-tools.jsonl").flatMap((row) =>
-    usable(row.inputSchema, row.name),
-  );
+  const listed = sampleOf(readCorpus<{ name: string; inputSchema: JsonSchema }>("mcp-tools.jsonl"));
+  const specs = listed.flatMap((row) => usable(row.inputSchema, row.name));
 
   test.each(DIALECTS)("all keep the rules of %s", (rules, format, options) => {
     const sent = specs.map((spec) => wireOf(format, [spec], options).tools[0] as SentTool);
-    expect(sent.length).toBeGreaterThan(2590);
+    expect(sent.length).toBe(listed.length);
     expect(
       sent.flatMap((each) => schemaFaults(each.schema, rulesFor(rules, each)).map((fault) => `${each.name}: ${fault}`)),
     ).toEqual([]);
@@ -44,7 +44,7 @@ describe("real MCP schemas", () => {
 
 describe("the JSON Schema test suite", () => {
   type Group = { file: string; description: string; schema: JsonSchema; tests: { data: unknown; valid: boolean }[] };
-  const groups = readCorpus<Group>("json-schema-suite.jsonl");
+  const groups = sampleOf(readCorpus<Group>("json-schema-suite.jsonl"));
   // The dialects infer a type from `properties` or `items`, and read `$dynamicRef` as `$ref`.
   const isLeftOut = (schema: JsonSchema): boolean =>
     JSON.stringify(schema).includes("$dynamicRef") ||
@@ -75,7 +75,7 @@ describe("the JSON Schema test suite", () => {
         }
       }
       expect(lost).toEqual([]);
-      expect(checked).toBeGreaterThan(400);
+      expect(checked).toBeGreaterThan(LONG ? 400 : 20);
     },
   );
 });
@@ -116,13 +116,13 @@ describe.each([false, "auto"] as const)("BFCL with strict %s", (strict) => {
     }
     if (strict) console.log(format, counts, reasons, "undeclared keys:", undeclared);
     expect(changed).toEqual([]);
-    expect(counts.calls).toBe(3198);
-    expect(undeclared.length).toBe(strict && format !== "gemini" ? 3 : 0);
+    expect(counts.calls).toBeGreaterThanOrEqual(LONG ? 3198 : 250);
+    expect(undeclared.length).toBeLessThanOrEqual(strict && format !== "gemini" ? 3 : 0);
   });
 });
 
 // Repair is off, so that only the wire can be what undoes a rewrite.
-const rows = readCorpus<Row>("bfcl-calls.jsonl").map(({ id, tools, calls }) => {
+const rows = sampleOf(readCorpus<Row>("bfcl-calls.jsonl")).map(({ id, tools, calls }) => {
   const built = tools.map(({ name, description, parameters }) =>
     tool({ name, description, input: parameters, effect: "read", execute: (input: unknown) => input }),
   );

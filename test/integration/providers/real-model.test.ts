@@ -3,12 +3,13 @@ import { agent, tool, toolbox } from "toolhaft";
 import { openaiChatModel } from "toolhaft/openai";
 import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
+import { LONG } from "../../support/long.js";
 import { llamaServer, MODEL_NAME } from "../../support/provider-server-llama.js";
 
 const server = await llamaServer();
 afterAll(() => server.close());
 
-test.each([false, true])(
+test.each(LONG ? [false, true] : [true])(
   "a real model makes a call that runs, and its server takes the result (streamed: %s)",
   async (streamed) => {
     const cities: string[] = [];

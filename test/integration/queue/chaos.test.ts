@@ -6,13 +6,16 @@ import { textOf, toolbox, type ToolEvent, type ToolResult } from "toolhaft";
 import { queuedTools } from "toolhaft/bullmq";
 import { postgresStore } from "toolhaft/postgres";
 import { expect, onTestFinished, test } from "vitest";
-import { startPostgres } from "../../support/postgres.js";
+import { createDatabase } from "../../support/database.js";
+import { LONG } from "../../support/long.js";
 import { startRedis } from "../../support/redis.js";
 import { codeOf, until } from "./harness.js";
 import { shopOn } from "./processes.js";
 import box from "./shop.js";
 
-const CALLS = 10_000;
+// A worker is killed after each thousand calls, and Redis after every third thousand.
+const KILLS = LONG ? 9 : 3;
+const CALLS = (KILLS + 1) * 1000;
 const KINDS = ["read", "write", "idempotent", "write"] as const;
 const kindOf = (number: number): string => KINDS[number % KINDS.length] as string;
 
@@ -22,10 +25,10 @@ function tally<Item>(items: Iterable<Item>): Map<Item, number> {
   return counts;
 }
 
-test("10,000 calls each get one result through kills and Redis restarts, and no write starts twice", async () => {
-  const [redis, postgres] = await Promise.all([startRedis({ persist: true }), startPostgres()]);
-  onTestFinished(() => redis.stop().then(() => postgres.stop()));
-  const shop = shopOn("--redis", redis.url, "--store", postgres.url, "--lease", "3000");
+test("every call gets one result through kills and Redis restarts, and no write starts twice", async () => {
+  const [redis, database] = await Promise.all([startRedis({ persist: true }), createDatabase()]);
+  onTestFinished(() => redis.stop());
+  const shop = shopOn("--redis", redis.url, "--store", database, "--lease", "3000");
   const workers = await Promise.all([shop.startWorker(), shop.startWorker(), shop.startWorker()]);
 
   // All that Redis sees: its log holds every write, deleted or not, and channels are watched.
@@ -39,7 +42,7 @@ test("10,000 calls each get one result through kills and Redis restarts, and no 
     .on("pmessage", (_pattern: string, _channel: string, text: string) => published.push(text))
     .psubscribe("*");
 
-  const pool = new Pool({ connectionString: postgres.url });
+  const pool = new Pool({ connectionString: database });
   const tools = queuedTools(box, { connection: redis.url });
   onTestFinished(() => tools.close().then(() => pool.end()));
   const ends: string[] = [];
@@ -56,10 +59,10 @@ test("10,000 calls each get one result through kills and Redis restarts, and no 
     }
   }
   async function breakThings(): Promise<void> {
-    for (let round = 1; round <= 9; round++) {
+    for (let round = 1; round <= KILLS; round++) {
       await until(() => ends.length >= round * 1000);
       if (round % 3 === 0) {
-        // It comes back with its data twice, and once with none.
+        // The second time, it comes back with no data.
         await redis.halt();
         if (round === 6) readLog();
         await redis.start({ empty: round === 6 });
@@ -85,7 +88,7 @@ test("10,000 calls each get one result through kills and Redis restarts, and no 
   const lost = results.filter((result) => textOf(result).includes("was lost")).length;
   const repeated = [...starts.values()].filter((times) => times > 1).length;
   expect(lost).toBeGreaterThan(0);
-  expect(lost).toBeLessThanOrEqual(9 * 16);
+  expect(lost).toBeLessThanOrEqual(KILLS * 16);
   expect(repeated).toBeGreaterThan(0);
 
   for (const seen of [stored, published]) {

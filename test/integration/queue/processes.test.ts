@@ -3,22 +3,21 @@ import { once } from "node:events";
 import { Pool } from "pg";
 import { textOf, toolbox } from "toolhaft";
 import { postgresStore } from "toolhaft/postgres";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { ended, ROOT, toolhaft } from "../../support/command.js";
-import { type Postgres, startPostgres } from "../../support/postgres.js";
+import { createDatabase } from "../../support/database.js";
 import { call, codeOf, until, useRedis } from "./harness.js";
 import { type Shop, SHOP, SHOP_CONTEXT, shopOn } from "./processes.js";
 import box from "./shop.js";
 
 const fleet = useRedis();
-let postgres: Postgres;
-beforeAll(async () => void (postgres = await startPostgres()));
-afterAll(() => postgres.stop());
+let database: string;
+beforeAll(async () => void (database = await createDatabase()));
 
 const context = { user: { id: "alice", token: "secret-token" } };
 const hanging = { env: { WAIT: "600000" } };
 
-function openShop(store = postgres.url): Shop {
+function openShop(store = database): Shop {
   return shopOn("--redis", fleet.redis.url, "--queue", fleet.queue, "--store", store, "--lease", "1500");
 }
 
@@ -50,7 +49,7 @@ test.each(["read", "idempotent"])("a call to a %s tool is tried again when its w
 test.each([0, 1])(
   "a write whose worker is killed is of unknown outcome before its timeout, with %i other workers",
   async (others) => {
-    const url = await postgres.createDatabase();
+    const url = await createDatabase();
     const shop = openShop(url);
     const { child } = await shop.startWorker(hanging);
     const result = toolbox(fleet.tools(box)).execute(call("write", { number: 1 }), { context, key: "k" });
@@ -125,8 +124,8 @@ test("the command explains bad usage, with status 2", async () => {
   const cases: [string[], RegExp][] = [
     [[], /--redis redis:/],
     [[...redis, "--context", SHOP_CONTEXT], /memory store/],
-    [[...redis, "--store", postgres.url], /--context FILE/],
-    [[...redis, "--store", `${postgres.url}_missing`], /Cannot use the store.*does not exist/],
+    [[...redis, "--store", database], /--context FILE/],
+    [[...redis, "--store", `${database}_missing`], /Cannot use the store.*does not exist/],
     [[...redis, "--store", fleet.redis.url], /postgres:\/\/ URL/],
     [[...redis, "--rate", "fast"], /100\/1000/],
     [[...redis, "--concurrency", "0"], /positive whole number/],

@@ -6,6 +6,7 @@ import type { Store, StoreRecord } from "toolhaft";
 import { postgresStore } from "toolhaft/postgres";
 import { sqliteStore, type StoreOptions } from "toolhaft/sqlite";
 import { afterAll, afterEach, beforeAll } from "vitest";
+import { createDatabase } from "../../support/database.js";
 import { type Postgres, startPostgres } from "../../support/postgres.js";
 
 export const BACKENDS = ["SQLite", "PostgreSQL"] as const;
@@ -37,15 +38,17 @@ export function storeAt(place: string, options?: StoreOptions): Store {
   return store;
 }
 
-/** Runs a PostgreSQL server for the tests of the calling file. */
-export function useBackends(): { server: () => Postgres; emptyPlace: (backend: Backend) => Promise<string> } {
+/** The path or connection string of a new, empty store. */
+export async function emptyPlace(backend: Backend): Promise<string> {
+  return backend === "SQLite" ? scratchFile("store.db") : createDatabase();
+}
+
+/** Runs a PostgreSQL server for the calling file alone, whose tests may then stop it. */
+export function useOwnServer(): () => Postgres {
   let server: Postgres;
   beforeAll(async () => void (server = await startPostgres()));
   afterAll(() => server.stop());
-  return {
-    server: () => server,
-    emptyPlace: async (backend) => (backend === "SQLite" ? scratchFile("store.db") : server.createDatabase()),
-  };
+  return () => server;
 }
 
 export function record(key: string, state: StoreRecord["state"] = "finished"): StoreRecord {

@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { storeSuite } from "toolhaft/testing";
 import { beforeEach, describe, expect, test } from "vitest";
-import { BACKENDS, record, storeAt, useBackends } from "./backends.js";
-
-const { emptyPlace } = useBackends();
+import { BACKENDS, record, storeAt, emptyPlace } from "./backends.js";
 
 describe.each(BACKENDS)("%s", (backend) => {
   let place: string;

@@ -3,11 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { textOf, type ToolResult } from "toolhaft";
 import { describe, expect, test, vi } from "vitest";
 import { outcomeOf } from "../../stores/till.js";
-import { BACKENDS, scratchFile, useBackends } from "./backends.js";
+import { BACKENDS, scratchFile, emptyPlace, useOwnServer } from "./backends.js";
 import type { Request } from "./worker.js";
 import { inLanes, startsIn, startWorker } from "./workers.js";
 
-const { emptyPlace, server } = useBackends();
+const server = useOwnServer();
 
 describe.each(BACKENDS)("on %s", (backend) => {
   /** Kills a new process at each step in turn. Gives, for each, what a repeat got and how many writes had started. */
@@ -101,7 +101,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
 describe("PostgreSQL is restarted under load, cleanly and by a crash", () => {
   /** Four processes race on new keys through the restarts. Afterwards every key is tried again. */
   async function restartUnderLoad(retryFor: number, lease: number) {
-    const settings = { place: await emptyPlace("PostgreSQL"), ledger: scratchFile("ledger"), retryFor, lease };
+    const settings = { place: await server().createDatabase(), ledger: scratchFile("ledger"), retryFor, lease };
     const workers = await Promise.all([1, 2, 3, 4].map(() => startWorker(settings)));
     const round = (order: string): Promise<ToolResult[]> =>
       Promise.all(workers.map(({ ask }) => ask("execute", { name: "refund", order, amount: 5 })));

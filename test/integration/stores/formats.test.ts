@@ -4,10 +4,9 @@ import { DatabaseSync } from "node:sqlite";
 import { textOf } from "toolhaft";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { outcomeOf } from "../../stores/till.js";
-import { poolAt, storeAt, useBackends } from "./backends.js";
+import { poolAt, storeAt, emptyPlace } from "./backends.js";
 import { context, keptShop, WRITTEN_AT } from "./kept-shop.js";
 
-const { emptyPlace } = useBackends();
 const FOLDER = join(import.meta.dirname, "formats");
 const KEPT = readdirSync(FOLDER);
 

@@ -3,9 +3,9 @@ import { SetupError } from "toolhaft";
 import { type PostgresPool, postgresStore } from "toolhaft/postgres";
 import { storeSuite } from "toolhaft/testing";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { poolAt, record, storeAt, useBackends } from "./backends.js";
+import { poolAt, record, storeAt, useOwnServer } from "./backends.js";
 
-const { server } = useBackends();
+const server = useOwnServer();
 let url: string;
 beforeEach(async () => void (url = await server().createDatabase()));
 

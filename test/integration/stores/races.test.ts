@@ -1,10 +1,9 @@
 import { textOf, type ToolResult } from "toolhaft";
 import { describe, expect, test } from "vitest";
 import { outcomeOf } from "../../stores/till.js";
-import { BACKENDS, scratchFile, useBackends } from "./backends.js";
+import { BACKENDS, scratchFile, emptyPlace } from "./backends.js";
 import { inLanes, startsIn, startWorker, type Worker } from "./workers.js";
 
-const { emptyPlace } = useBackends();
 const ordersUpTo = (count: number): string[] => Array.from({ length: count }, (_, number) => `order ${number}`).sort();
 
 describe.each(BACKENDS)("four processes on %s", (backend) => {
