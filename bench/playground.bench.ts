@@ -56,7 +56,11 @@ for (const size of [10, 1000]) {
       Search: await timed((round) =>
         page.fill("[type=search]", `t${round}_`).then(() => showing(".name", names[round])),
       ),
-      "See a saved change": await timed((round) => showing("h1", writeTools(size, `v${round}t`)[0])),
+      // With no tool named in its address, the page shows the first.
+      "See a saved change": await page
+        .goto(url)
+        .then(() => showing("h1", names[0]))
+        .then(() => timed((round) => showing("h1", writeTools(size, `v${round}t`)[0]))),
     });
     await page.close();
   } finally {

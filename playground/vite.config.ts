@@ -1,9 +1,9 @@
-import { defineConfig } from "vite";
+import { defaultClientConditions, defineConfig } from "vite";
 
 export default defineConfig({
   logLevel: "warn",
-  // The form library would read parts of a schema as Markdown.
-  resolve: { alias: { "markdown-to-jsx/react": "/src/form/plain-text.tsx" } },
+  // The Markdown parser's build for browsers decodes entities through innerHTML, which the page's policy forbids.
+  resolve: { conditions: ["worker", ...defaultClientConditions] },
   build: {
     outDir: "../dist/playground",
     emptyOutDir: true,

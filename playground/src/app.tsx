@@ -3,7 +3,7 @@ import { ApprovalsPage } from "./approvals/approvals-page.js";
 import { ChatPage } from "./chat/chat-page.js";
 import { linkTo, type Section, SECTIONS, useRoute } from "./route.js";
 import { RunsPage } from "./runs/runs-page.js";
-import { act, useServer } from "./state.js";
+import { act, showNotice, useServer } from "./state.js";
 import { ToolsPage } from "./tools/tools-page.js";
 
 export function App(): ReactNode {
@@ -60,7 +60,7 @@ function Source(): ReactNode {
 
 function Banners(): ReactNode {
   const catalog = useServer("catalog");
-  const refusal = useServer("refusal");
+  const notice = useServer("notice");
   if (useServer("isOffline")) {
     return (
       <div className="banner" role="alert">
@@ -82,9 +82,12 @@ function Banners(): ReactNode {
           <button onClick={() => void act("reload")}>Try again</button>
         </div>
       )}
-      {refusal && (
-        <div className="banner" role="alert">
-          {refusal}
+      {notice && (
+        <div className={`banner ${notice.isRefusal ? "" : "wary"}`} role="alert">
+          <p>{notice.text}</p>
+          <button className="small" onClick={() => showNotice(undefined)}>
+            Dismiss
+          </button>
         </div>
       )}
     </>

@@ -6,7 +6,7 @@ export function addressOf(action: string): string {
 }
 
 /** Throws what the server says if it refuses. */
-export async function ask<Answer = { traceId?: string }>(action: string, body: object = {}): Promise<Answer> {
+export async function ask<Answer>(action: string, body: object = {}): Promise<Answer> {
   const response = await fetch(addressOf(action), { method: "POST", body: JSON.stringify(body) }).catch(() => {
     throw new Error("The server does not answer. Is toolhaft dev still running?");
   });

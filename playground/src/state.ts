@@ -1,20 +1,33 @@
 import { useSyncExternalStore } from "react";
-import { addressOf, type ApprovalView, ask, type Catalog, type Span, type Trace, type Update } from "./server.js";
+import {
+  addressOf,
+  type ApprovalView,
+  ask,
+  type Catalog,
+  type ChatView,
+  type Span,
+  type Trace,
+  type Update,
+} from "./server.js";
 
 export type Run = Trace & { spans: ReadonlyMap<string, Span> };
 
 type State = {
   catalog?: Catalog;
   approvals: ApprovalView[];
-  conversation: number;
+  chat: ChatView;
   /** Oldest first. */
   runs: ReadonlyMap<string, Run>;
   isOffline: boolean;
-  /** Why the latest action was refused. */
-  refusal?: string;
+  /** What came of the latest action, where the page would not show it otherwise. */
+  notice?: { text: string; isRefusal: boolean };
 };
 
-const EMPTY: State = { approvals: [], conversation: 0, runs: new Map(), isOffline: false };
+type Answer = { traceId?: string };
+
+const RECONNECT_MILLISECONDS = 2000;
+
+const EMPTY: State = { approvals: [], chat: { turns: [], canRetry: false }, runs: new Map(), isOffline: false };
 const listeners = new Set<() => void>();
 let state = EMPTY;
 
@@ -33,13 +46,13 @@ export function useServer<Key extends keyof State>(key: Key): State[Key] {
 }
 
 export function followServer(): void {
-  const source = new EventSource(addressOf("updates"));
+  const socket = new WebSocket(addressOf("updates"));
   let isFirst = true;
-  source.addEventListener("error", () => {
-    isFirst = true;
+  socket.addEventListener("close", () => {
     set({ isOffline: true });
+    setTimeout(followServer, RECONNECT_MILLISECONDS);
   });
-  source.addEventListener("message", ({ data }: MessageEvent<string>) => {
+  socket.addEventListener("message", ({ data }: MessageEvent<string>) => {
     const { traces, spans, dropped, ...settings } = JSON.parse(data) as Update;
     const before = isFirst ? EMPTY : state;
     isFirst = false;
@@ -60,13 +73,40 @@ function merged(before: State["runs"], { traces = [], spans = [], dropped = [] }
   return runs;
 }
 
-/** Asks the server to do something. A refusal is shown at the top of the page, and gives `undefined`. */
-export async function act(action: string, body?: object): Promise<{ traceId?: string } | undefined> {
+export function showNotice(text: string | undefined, isRefusal = false): void {
+  set({ notice: text === undefined ? undefined : { text, isRefusal } });
+}
+
+const unanswered = new Map<string, Promise<Answer | undefined>>();
+
+/**
+ * Asks the server to do something. A refusal is shown at the top of the page, and gives `undefined`.
+ * Until the answer comes, the same request is not sent again: on a slow server, people press twice.
+ */
+export function act(action: string, body?: object): Promise<Answer | undefined> {
+  const request = JSON.stringify([action, body]);
+  const answer = unanswered.get(request) ?? perform(action, body).finally(() => unanswered.delete(request));
+  unanswered.set(request, answer);
+  return answer;
+}
+
+async function perform(action: string, body?: object): Promise<Answer | undefined> {
   try {
-    set({ refusal: undefined });
-    return await ask(action, body);
+    showNotice(undefined);
+    const answer = await ask<Answer>(action, body);
+    // The run comes by the socket, a moment later. A link to it would find it missing until then.
+    const { traceId } = answer;
+    if (traceId) await until(() => state.runs.has(traceId) || state.isOffline);
+    return answer;
   } catch (error) {
-    set({ refusal: (error as Error).message });
+    showNotice((error as Error).message, true);
     return undefined;
   }
+}
+
+async function until(isMet: () => boolean): Promise<void> {
+  if (isMet()) return;
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const unsubscribe = subscribe(() => isMet() && resolve());
+  await promise.finally(unsubscribe);
 }

@@ -1,5 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { onTestFinished, vi } from "vitest";
+import { WebSocket } from "ws";
 import type { ApprovalView, Catalog, Span, Trace, Update } from "../../src/cli/dev/views.js";
 import { type CommandOptions, startCommand } from "../support/command.js";
 
@@ -31,10 +32,12 @@ export class Visitor {
   readonly spans = new Map<string, Span>();
 
   constructor(private readonly url: URL) {
-    const leave = new AbortController();
-    onTestFinished(() => leave.abort());
-    // The stream ends in an abort.
-    this.#follow(leave.signal).catch(() => {});
+    const socket = new WebSocket(this.#address("updates"));
+    socket.on("message", (data: Buffer) => {
+      this.heard += data.toString();
+      this.#apply(JSON.parse(data.toString()) as Update);
+    });
+    onTestFinished(() => socket.terminate());
   }
 
   async post<Answer = { traceId: string }>(action: string, body: object = {}): Promise<Answer> {
@@ -60,17 +63,6 @@ export class Visitor {
 
   #address(action: string): URL {
     return new URL(`/api/${action}${this.url.search}`, this.url);
-  }
-
-  async #follow(signal: AbortSignal): Promise<void> {
-    const { body } = await fetch(this.#address("updates"), { signal });
-    let rest = "";
-    for await (const text of body!.pipeThrough(new TextDecoderStream())) {
-      this.heard += text;
-      const events = (rest + text).split("\n\n");
-      rest = events.pop()!;
-      for (const event of events) this.#apply(JSON.parse(event.slice("data: ".length)) as Update);
-    }
   }
 
   #apply({ catalog, approvals, traces = [], spans = [], dropped = [] }: Update): void {

@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { WebSocket } from "ws";
 import type { ToolDetail } from "../../src/cli/dev/views.js";
 import { ledger, TOOLS } from "../cli/fixture.js";
 import { folderWith, toolhaft } from "../support/command.js";
@@ -35,6 +36,16 @@ async function statusOf(url: URL, headers: Record<string, string> = {}, body?: s
   return response.statusCode;
 }
 
+/** The status that the handshake of a WebSocket gets. */
+function handshakeStatus(url: URL, headers: Record<string, string> = {}): Promise<number | undefined> {
+  const socket = new WebSocket(url, { headers });
+  return new Promise((resolve) => {
+    socket.on("open", () => resolve(101)).on("unexpected-response", (_, { statusCode }) => resolve(statusCode));
+    // Leaving before the handshake is through counts as an error.
+    onTestFinished(() => socket.on("error", () => {}).terminate());
+  });
+}
+
 test("only a request with the token, to this host and from this page, runs a tool", async () => {
   const { env, paid } = ledger();
   const { url } = await startPlayground([TOOLS], { env });
@@ -46,6 +57,11 @@ test("only a request with the token, to this host and from this page, runs a too
   }
   expect(await statusOf(call, { host: "other.test" }, body)).toBe(403);
   expect(await statusOf(call, { origin: "http://other.test" }, body)).toBe(403);
+  const updates = new URL(`/api/updates${url.search}`, url);
+  expect(await handshakeStatus(new URL("/api/updates?token=wrong", url))).toBe(401);
+  expect(await handshakeStatus(updates, { host: "other.test" })).toBe(403);
+  expect(await handshakeStatus(updates, { origin: "http://other.test" })).toBe(403);
+  expect(await handshakeStatus(updates, { origin: url.origin })).toBe(101);
   expect(await statusOf(call)).toBe(405);
   for (const bad of ["{", "[]", '{"name":"pay","arguments":{}}']) expect(await statusOf(call, {}, bad)).toBe(400);
   expect(await statusOf(call, { "content-length": "99999999" }, body)).toBe(413);

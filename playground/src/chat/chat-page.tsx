@@ -1,4 +1,5 @@
-import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { useKept } from "../kept.js";
 import { Empty } from "../parts/blocks.js";
 import type { Catalog } from "../server.js";
 import { act, useServer } from "../state.js";
@@ -6,22 +7,25 @@ import { count } from "../words.js";
 import { Turn } from "./turn.js";
 
 export function ChatPage({ catalog: { model, file, tools } }: { catalog: Catalog }): ReactNode {
-  const conversation = useServer("conversation");
-  const turns = [...useServer("runs").values()].filter((run) => run.conversation === conversation);
-  const running = turns.find(({ status }) => status === "running");
-  const [text, setText] = useState("");
+  const chat = useServer("chat");
+  const runs = useServer("runs");
+  const last = runs.get(chat.turns.at(-1)?.traceId ?? "");
+  const running = last?.status === "running" ? last : undefined;
+  const [text, setText] = useKept("message", "");
+  const box = useRef<HTMLTextAreaElement>(null);
   const log = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
   const approvals = useServer("approvals");
-  const last = turns.at(-1);
   useLayoutEffect(() => {
     if (isAtEnd.current) log.current?.scrollTo({ top: log.current.scrollHeight });
-  }, [last, approvals]);
+  }, [last, chat, approvals]);
 
   async function send(): Promise<void> {
     if (running || text.trim() === "") return;
     isAtEnd.current = true;
     setText("");
+    // Stop is about to take the place of Send, and a second Enter would press it.
+    box.current?.focus();
     if (!(await act("say", { text }))) setText(text);
   }
 
@@ -45,7 +49,7 @@ export function ChatPage({ catalog: { model, file, tools } }: { catalog: Catalog
           isAtEnd.current = scrollHeight - scrollTop - clientHeight < 40;
         }}
       >
-        {turns.length === 0 ? (
+        {chat.turns.length === 0 ? (
           <Empty title="Ask for something">
             <p>
               <code>{model}</code> has {count(tools.length, "tool")}, and its calls run for real.
@@ -54,14 +58,17 @@ export function ChatPage({ catalog: { model, file, tools } }: { catalog: Catalog
         ) : (
           <div className="column stack">
             <h1 className="unseen">Chat</h1>
-            {turns.map((run) => (
-              <Turn key={run.id} run={run} />
-            ))}
+            {chat.turns.map(({ traceId, ...turn }) => {
+              const run = runs.get(traceId);
+              const canRetry = chat.canRetry && run === last && !running;
+              return run && <Turn key={traceId} {...turn} run={run} canRetry={canRetry} />;
+            })}
           </div>
         )}
       </div>
       <div className="composer column">
         <textarea
+          ref={box}
           aria-label="Message"
           placeholder="Write as your user would"
           value={text}
@@ -74,7 +81,7 @@ export function ChatPage({ catalog: { model, file, tools } }: { catalog: Catalog
         />
         <div className="actions">
           <code className="hint one-line">{model}</code>
-          <button disabled={turns.length === 0} onClick={() => void act("new-chat")}>
+          <button disabled={chat.turns.length === 0} onClick={() => void act("new-chat")}>
             New chat
           </button>
           <button

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { Status } from "../parts/blocks.js";
-import { act, type Run } from "../state.js";
+import { act, type Run, useServer } from "../state.js";
 
 export function RunStatus({ run }: { run: Run }): ReactNode {
-  const isWaiting = run.status === "running" && [...run.spans.values()].some(({ status }) => status === "waiting");
+  const isWaiting = useServer("approvals").some(({ traceId }) => traceId === run.id);
   return <Status status={isWaiting ? "waiting" : run.status} />;
 }
 

@@ -11,8 +11,8 @@ import { Timeline } from "./timeline.js";
 export function RunsPage({ picked }: { picked: string }): ReactNode {
   const byId = useServer("runs");
   const runs = [...byId.values()].reverse();
-  const run = byId.get(picked) ?? runs[0];
-  if (!run) {
+  const run = picked === "" ? runs[0] : byId.get(picked);
+  if (runs.length === 0 && picked === "") {
     return (
       <Empty title="No runs yet">
         <p>
@@ -24,39 +24,53 @@ export function RunsPage({ picked }: { picked: string }): ReactNode {
   return (
     <div className="split">
       <div className="side">
-        <Picker
-          label="Runs"
-          items={runs}
-          picked={runs.indexOf(run)}
-          onPick={({ id }) => location.replace(linkTo("runs", id))}
-          draw={drawRun}
-        />
+        {runs.length > 0 && (
+          <Picker
+            label="Runs"
+            items={runs}
+            picked={runs.findIndex((each) => each === run)}
+            onPick={({ id }) => location.replace(linkTo("runs", id))}
+            draw={drawRun}
+          />
+        )}
       </div>
       <div className="pane" tabIndex={-1}>
-        <div className="sheet stack">
-          <div className="heading">
-            <div className="line">
-              <h1 className="one-line">{titleOf(run)}</h1>
-              <RunStatus run={run} />
-              <StopButton run={run} />
-            </div>
-            <p className="hint">{summaryOf(run)}</p>
-          </div>
-          <Obstacles run={run} />
-          <Timeline key={run.id} run={run} />
-        </div>
+        {run ? (
+          <RunView run={run} />
+        ) : (
+          <Empty title="This run is no longer kept">
+            <p>The playground keeps only its latest runs, and none from before it was started.</p>
+          </Empty>
+        )}
       </div>
     </div>
   );
 }
 
-function titleOf({ title, conversation }: Run): ReactNode {
-  return conversation === undefined ? <code>{title}</code> : title;
+function RunView({ run }: { run: Run }): ReactNode {
+  return (
+    <div className="sheet stack">
+      <div className="heading">
+        <div className="line">
+          <h1 className="one-line">{titleOf(run)}</h1>
+          <RunStatus run={run} />
+          <StopButton run={run} />
+        </div>
+        <p className="hint">{summaryOf(run)}</p>
+      </div>
+      <Obstacles run={run} />
+      <Timeline key={run.id} run={run} />
+    </div>
+  );
 }
 
-function summaryOf({ start, spans, conversation }: Run): string {
-  const calls = [...spans.values()].filter(({ kind }) => kind === "call").length;
-  return [clockTime(start), conversation !== undefined && "chat", count(calls, "call")].filter(Boolean).join(" · ");
+function titleOf({ title, kind }: Run): ReactNode {
+  return kind === "call" ? <code>{title}</code> : title;
+}
+
+function summaryOf({ start, spans, kind }: Run): string {
+  const calls = [...spans.values()].filter((span) => span.kind === "call").length;
+  return [clockTime(start), kind === "turn" && "chat", count(calls, "call")].filter(Boolean).join(" · ");
 }
 
 function drawRun(run: Run): ReactNode {

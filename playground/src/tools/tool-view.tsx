@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { useKept } from "../kept.js";
 import { Card, Json, Labelled, PathNotes } from "../parts/blocks.js";
 import { Choice } from "../parts/choice.js";
 import type { FindingView, ToolDetail } from "../server.js";
@@ -68,8 +69,8 @@ function Review({ findings }: { findings: readonly FindingView[] }): ReactNode {
 }
 
 function Definition({ tool: { providers, injected } }: { tool: ToolDetail }): ReactNode {
-  const [provider, setProvider] = useState("openai");
-  const [isStrict, setStrict] = useState(false);
+  const [provider, setProvider] = useKept("provider", "openai");
+  const [isStrict, setStrict] = useKept("strict", false);
   const definition = providers.find((each) => each.provider === provider)?.[isStrict ? "strict" : "plain"];
   const strictSwitch = (
     <label className="switch">

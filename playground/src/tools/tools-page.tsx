@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { useKept } from "../kept.js";
 import { Empty } from "../parts/blocks.js";
 import { Picker } from "../parts/picker.js";
 import { linkTo } from "../route.js";
@@ -8,13 +9,13 @@ import { ToolView } from "./tool-view.js";
 
 export function ToolsPage({ catalog, picked }: { catalog: Catalog; picked: string }): ReactNode {
   const { tools, version } = catalog;
-  const [query, setQuery] = useState("");
+  const [query, setQuery] = useKept("search", "");
   const found = useMemo(() => matching(tools, query), [tools, query]);
-  const name = (tools.find((tool) => tool.name === picked) ?? tools[0])?.name;
+  const name = (picked === "" ? tools[0] : tools.find((tool) => tool.name === picked))?.name;
   const detail = useDetail(name, version);
   const pick = (tool: ToolSummary): void => location.replace(linkTo("tools", tool.name));
 
-  if (name === undefined) {
+  if (tools.length === 0) {
     return (
       <Empty title="No tools yet">
         <p>
@@ -49,8 +50,17 @@ export function ToolsPage({ catalog, picked }: { catalog: Catalog; picked: strin
         )}
       </div>
       <div className="pane">
-        {typeof detail === "string" && <p className="problem">{detail}</p>}
-        {typeof detail === "object" && <ToolView tool={detail} shared={catalog.findings} />}
+        {name === undefined ? (
+          <Empty title="This tool is not loaded">
+            <p>
+              <code>{catalog.file}</code> has no tool named <code>{picked}</code>.
+            </p>
+          </Empty>
+        ) : typeof detail === "string" ? (
+          <p className="problem">{detail}</p>
+        ) : (
+          detail && <ToolView tool={detail} shared={catalog.findings} />
+        )}
       </div>
     </div>
   );

@@ -1,7 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { isRecord } from "../../../src/protocol/json.js";
 import { Obstacles } from "../approvals/approval-card.js";
-import { shownValues } from "../form/drawable.js";
 import { SchemaForm } from "../form/schema-form.js";
 import { Card } from "../parts/blocks.js";
 import { Choice } from "../parts/choice.js";
@@ -11,46 +9,35 @@ import { RunStatus, StopButton } from "../runs/run-status.js";
 import type { ToolDetail } from "../server.js";
 import { act, type Run, useServer } from "../state.js";
 import { timeSpan } from "../words.js";
-
-/** `text` is what the raw box holds, and `values` the last of it that was a JSON object. */
-type Draft = { mode: "form" | "raw"; values: object; text: string };
+import { useDraft } from "./draft.js";
 
 const MODES = [
   ["form", "Form"],
   ["raw", "Raw text"],
 ] as const;
 
-/** By tool, so that looking at another loses nothing. */
-const drafts = new Map<string, Draft>();
-
-export function TryTool({ tool: { name, inputSchema, examples } }: { tool: ToolDetail }): ReactNode {
-  const [draft, setDraft] = useState<Draft>(drafts.get(name) ?? { mode: "form", values: {}, text: "{}" });
-  const latest = [...useServer("runs").values()].findLast(
-    (run) => run.title === name && run.conversation === undefined,
-  );
+export function TryTool({ tool }: { tool: ToolDetail }): ReactNode {
+  const { name, examples } = tool;
+  const draft = useDraft(tool);
+  const runs = currentRuns(useServer("runs").values(), name);
+  const [latest] = runs;
   const [startedId, setStartedId] = useState<string>();
-  const outcome = useRef<HTMLDivElement>(null);
+  const outcomes = useRef<HTMLDivElement>(null);
   // Under a long form, the answer would come out of sight.
   useEffect(() => {
-    if (startedId && latest?.id === startedId) outcome.current?.scrollIntoView({ block: "nearest" });
+    if (startedId && latest?.id === startedId)
+      outcomes.current?.firstElementChild?.scrollIntoView({ block: "nearest" });
   }, [startedId, latest?.id, latest?.status]);
 
-  function change(changes: Partial<Draft>): void {
-    const next = { ...draft, ...changes };
-    drafts.set(name, next);
-    setDraft(next);
-  }
-  const fill = (values: object): void => change({ values, text: JSON.stringify(values, undefined, 2) });
   const call = (): void => {
-    const sent = draft.mode === "raw" ? draft.text : JSON.stringify(shownValues(inputSchema, draft.values));
-    void act("call", { name, arguments: sent }).then((started) => setStartedId(started?.traceId));
+    void act("call", { name, arguments: draft.text }).then((started) => setStartedId(started?.traceId));
   };
 
   return (
     <>
       <Card
         title="Arguments"
-        aside={<Choice label="Way to write" options={MODES} value={draft.mode} onChange={(mode) => change({ mode })} />}
+        aside={<Choice label="Way to write" options={MODES} value={draft.mode} onChange={draft.setMode} />}
       >
         <div
           onKeyDown={(event) => {
@@ -59,25 +46,27 @@ export function TryTool({ tool: { name, inputSchema, examples } }: { tool: ToolD
             if (!event.repeat) call();
           }}
         >
-          {draft.mode === "form" ? (
-            <SchemaForm schema={inputSchema} values={draft.values} onChange={fill} />
-          ) : (
+          {draft.mode === "raw" ? (
             <textarea
               className="raw"
               aria-label="Arguments as raw text"
               spellCheck={false}
               autoCapitalize="off"
               value={draft.text}
-              onChange={({ target: { value } }) => change({ text: value, values: objectIn(value) ?? draft.values })}
+              onChange={({ target }) => draft.setText(target.value)}
             />
+          ) : draft.form ? (
+            <SchemaForm {...draft.form} onChange={draft.setEntry} />
+          ) : (
+            <p className="hint">No form can be drawn for this schema. Use raw text.</p>
           )}
         </div>
         <div className="actions">
           <button className="primary" onClick={call} title="Ctrl+Enter">
             Call
           </button>
-          {examples.filter(isRecord).map((example, index) => (
-            <button key={index} onClick={() => fill(example)}>
+          {examples.map((example, index) => (
+            <button key={index} onClick={() => draft.setText(JSON.stringify(example, undefined, 2))}>
               Example {index + 1}
             </button>
           ))}
@@ -86,14 +75,28 @@ export function TryTool({ tool: { name, inputSchema, examples } }: { tool: ToolD
           </span>
         </div>
       </Card>
-      <div aria-live="polite" tabIndex={-1} ref={outcome}>
-        {latest && <Outcome run={latest} />}
+      <div className="stack" aria-live="polite" tabIndex={-1} ref={outcomes}>
+        {runs.map((run, index) => (
+          <Outcome
+            key={run.id}
+            run={run}
+            title={index === 0 ? "Result" : `Earlier call ${runs.length - index}`}
+            isAlone={runs.length === 1}
+          />
+        ))}
       </div>
     </>
   );
 }
 
-function Outcome({ run }: { run: Run }): ReactNode {
+/** The tool's latest call, and then each that had not ended when that one started, so that none ends unseen. */
+function currentRuns(all: Iterable<Run>, name: string): Run[] {
+  const runs = [...all].filter(({ kind, title }) => kind === "call" && title === name).reverse();
+  const [latest] = runs;
+  return latest ? runs.filter(({ end = Infinity }) => end >= latest.start) : [];
+}
+
+function Outcome({ run, title, isAlone }: { run: Run; title: string; isAlone: boolean }): ReactNode {
   const [call] = run.spans.values();
   const summary = (
     <div className="line">
@@ -104,18 +107,10 @@ function Outcome({ run }: { run: Run }): ReactNode {
     </div>
   );
   return (
-    <Card title="Result" aside={summary}>
+    <Card title={title} aside={summary}>
+      {!isAlone && <code className="hint one-line">{call?.sent?.slice(0, 200)}</code>}
       <Obstacles run={run} />
       {call && <Result call={call} />}
     </Card>
   );
-}
-
-function objectIn(text: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isRecord(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }

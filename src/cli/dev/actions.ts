@@ -1,3 +1,4 @@
+import type { Chat } from "./chat.js";
 import { Refusal } from "./problems.js";
 import type { Runner } from "./runner.js";
 import type { Workspace } from "./workspace.js";
@@ -7,14 +8,15 @@ type Body = Record<string, unknown>;
 /** By path. Each takes the JSON of a POST, and its value is the answer. */
 export type Actions = ReadonlyMap<string, (body: Body) => unknown>;
 
-export function actionsOf(workspace: Workspace, runner: Runner): Actions {
+export function actionsOf(workspace: Workspace, runner: Runner, chat: Chat): Actions {
   return new Map<string, (body: Body) => unknown>([
     ["/api/tool", (body) => workspace.views.detail(textIn(body, "name"))],
     ["/api/reload", () => workspace.reload()],
     ["/api/call", (body) => ({ traceId: runner.call(textIn(body, "name"), textIn(body, "arguments")) })],
     ["/api/cancel", (body) => runner.cancel(textIn(body, "traceId"))],
-    ["/api/say", (body) => ({ traceId: runner.say(textIn(body, "text")) })],
-    ["/api/new-chat", () => runner.newConversation()],
+    ["/api/say", (body) => ({ traceId: chat.say(textIn(body, "text")) })],
+    ["/api/retry", () => ({ traceId: chat.retry() })],
+    ["/api/new-chat", () => chat.clear()],
     [
       "/api/decide",
       async (body) => {

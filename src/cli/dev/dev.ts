@@ -4,9 +4,10 @@ import { note, print } from "../output.js";
 import { readText } from "../read-file.js";
 import { paint, paintNote, printableLine } from "../text.js";
 import { actionsOf } from "./actions.js";
+import { Chat, type ChatSettings } from "./chat.js";
 import { Feed } from "./feed.js";
 import { noteError } from "./problems.js";
-import { type ChatSettings, Runner } from "./runner.js";
+import { Runner } from "./runner.js";
 import { servePage } from "./server.js";
 import { Workspace } from "./workspace.js";
 
@@ -27,14 +28,15 @@ export async function dev(file: string, options: DevOptions): Promise<void> {
     if (path === "-") throw new UsageError("The playground watches its files, so none can be standard input.");
     if (path !== undefined) await readText(path);
   }
-  const chat = await chatOf(file, options);
+  const chatSettings = await chatSettingsOf(file, options);
   const store =
     options.store === undefined ? undefined : await (await import("../open-store.js")).openStore(options.store, file);
 
   const feed = new Feed();
   const workspace = new Workspace({ file, store, context: options.context, model: options.model }, feed);
-  const runner = new Runner(workspace, feed, chat);
-  const server = await servePage(options.port ?? 0, feed, actionsOf(workspace, runner));
+  const runner = new Runner(workspace, feed);
+  const chat = new Chat(runner, feed, chatSettings);
+  const server = await servePage(options.port ?? 0, feed, actionsOf(workspace, runner, chat));
   await workspace.reload();
   void followStore(workspace, runner);
 
@@ -46,7 +48,10 @@ export async function dev(file: string, options: DevOptions): Promise<void> {
   await runner.cancelAll();
 }
 
-async function chatOf(file: string, { model, baseUrl, instructions }: DevOptions): Promise<ChatSettings | undefined> {
+async function chatSettingsOf(
+  file: string,
+  { model, baseUrl, instructions }: DevOptions,
+): Promise<ChatSettings | undefined> {
   if (model === undefined) {
     if ((baseUrl ?? instructions) === undefined) return undefined;
     throw new UsageError("--base-url and --instructions are for the chat. Add --model PROVIDER:NAME.");
@@ -58,7 +63,7 @@ async function chatOf(file: string, { model, baseUrl, instructions }: DevOptions
 async function followStore(workspace: Workspace, { desk }: Runner): Promise<never> {
   for (let isFailing = false; ; await sleep(STORE_INTERVAL)) {
     try {
-      if (workspace.sharesStore) await desk.readStore(workspace.loaded.box);
+      if (workspace.sharesStore) await desk.readStore(workspace.loaded);
       isFailing = false;
     } catch (thrown) {
       if (!isFailing) noteError(thrown);

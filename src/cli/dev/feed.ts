@@ -4,8 +4,8 @@ const KEPT_TRACES = 100;
 const KEPT_SPANS = 2000;
 const BATCH_MILLISECONDS = 25;
 
-type Settings = Pick<Update, "catalog" | "approvals" | "conversation">;
-type Batch = { settings: Settings; traces: Set<Trace>; spans: Set<Span>; dropped: string[] };
+type Settings = Pick<Update, "catalog" | "approvals" | "chat">;
+type Batch = { settings: Settings; traces: Set<Trace>; spans: Set<Span> };
 
 /** What the page shows, kept here so that every tab, and one that is refreshed, shows the same. */
 export class Feed {
@@ -32,12 +32,6 @@ export class Feed {
   putTrace(trace: Trace): void {
     this.#pending().traces.add(trace);
     if (!this.#traces.has(trace.id)) this.#traces.set(trace.id, { trace, spans: new Set() });
-    for (const [id, kept] of this.#traces) {
-      if (this.#traces.size <= KEPT_TRACES) break;
-      if (kept.trace.status === "running") continue;
-      this.#traces.delete(id);
-      this.#pending().dropped.push(id);
-    }
   }
 
   /** The same for a span. It is `false` if the trace has no room for it. */
@@ -54,12 +48,26 @@ export class Feed {
     return true;
   }
 
+  /** Forgets the oldest traces past the limit. One that runs, or that the chat shows, stays. */
+  #dropOldest(): string[] {
+    const inChat = new Set(this.#settings.chat?.turns.map(({ traceId }) => traceId));
+    const old = [...this.#traces].filter(([id]) => !inChat.has(id)).slice(0, -KEPT_TRACES);
+    const dropped = old.filter(([, { trace }]) => trace.status !== "running").map(([id]) => id);
+    for (const id of dropped) this.#traces.delete(id);
+    return dropped;
+  }
+
   #pending(): Batch {
     if (this.#batch) return this.#batch;
-    const batch = (this.#batch = { settings: {}, traces: new Set<Trace>(), spans: new Set<Span>(), dropped: [] });
+    const batch = (this.#batch = { settings: {}, traces: new Set<Trace>(), spans: new Set<Span>() });
     setTimeout(() => {
       this.#batch = undefined;
-      const update = { ...batch.settings, traces: [...batch.traces], spans: [...batch.spans], dropped: batch.dropped };
+      const update = {
+        ...batch.settings,
+        traces: [...batch.traces],
+        spans: [...batch.spans],
+        dropped: this.#dropOldest(),
+      };
       for (const listener of this.#listeners) listener(update);
     }, BATCH_MILLISECONDS);
     return batch;

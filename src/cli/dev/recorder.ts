@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { storeResult } from "../../journal/stored-result.js";
 import type { ToolEvent } from "../../protocol/events.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { causeOf, glimpse, statusOf } from "../calls/describe.js";
+import type { Loaded } from "../load-tools.js";
 import { note } from "../output.js";
 import { paintNote, printable, printableLine, shorten } from "../text.js";
 import type { Feed } from "./feed.js";
@@ -9,18 +11,23 @@ import type { ApprovalView, ResultView, Span, Trace } from "./views.js";
 
 const LONGEST_TEXT = 100_000;
 const KEPT_PROGRESS = 20;
+const KEPT_REPAIRS = 100;
 
 type Opening = Pick<Span, "id" | "parentId" | "kind" | "name" | "sent"> & { status?: string };
+
+type Reading = { json: unknown; repairs: ResultView["repairs"] };
+type RunningCall = { name: string; sent: string | object; reading?: Promise<Reading>; hasAsked?: boolean };
 
 /** Turns the events of one trace into its spans. */
 export class Recorder {
   readonly #open = new Map<string, Span>();
-  /** The names of running calls by id, even of those that the trace has no room for. */
-  readonly #calling = new Map<string, string>();
+  /** By id, even those that the trace has no room for. */
+  readonly #calling = new Map<string, RunningCall>();
 
   constructor(
     private readonly feed: Feed,
     readonly trace: Trace,
+    private readonly loaded: Loaded,
   ) {}
 
   readonly hear = (event: ToolEvent): void => {
@@ -45,7 +52,7 @@ export class Recorder {
       case "run_end":
         return this.#end(id, { status: event.result.status, text: event.result.text, usage: event.result.usage });
       case "call_start":
-        this.#calling.set(id, event.name);
+        this.#calling.set(id, { name: event.name, sent: event.arguments });
         // No event says that the model has finished, but its calls start only then.
         this.#change(modelOf(parentId), (model) => ({ status: "done", duration: model.duration ?? since(model) }));
         return this.#start({ id, parentId, kind: "call", name: event.name, sent: sentText(event.arguments) });
@@ -55,6 +62,7 @@ export class Recorder {
         }));
       case "call_end": {
         const { result, duration } = event;
+        if (result.status === "error" && result.error.code !== "invalid_arguments") void this.#addRepairs(id);
         this.#calling.delete(id);
         const cause = causeOf(result);
         if (cause) note(paintNote("yellow", `${printableLine(`${event.name} (call ${event.callId})`)}\n${cause}`));
@@ -73,21 +81,58 @@ export class Recorder {
     this.#open.delete(id);
   }
 
-  isCalling(name: string): boolean {
-    return [...this.#calling.values()].includes(name);
+  isCalling(id: string): boolean {
+    return this.#calling.has(id);
   }
 
-  startApproval({ id, name, input }: ApprovalView): void {
-    // An approval names only its tool, so where several calls of that run, it goes beside them and not under one.
-    const [first, another] = [...this.#open.values()].filter((span) => span.kind === "call" && span.name === name);
-    if (first && !another) this.#change(first.id, () => ({ status: "waiting" }));
-    const parentId = another ? first?.parentId : first?.id;
+  /** The ids of the running calls that may be the one to ask. An approval names a tool and an input, but no call. */
+  async callsLike({ name, input }: { name: string; input: unknown }): Promise<string[]> {
+    const named = [...this.#calling].filter(([, call]) => call.name === name);
+    const readings = named.length > 1 ? await Promise.all(named.map(([, call]) => this.#read(call))) : [];
+    const same = named.filter((_, index) => isDeepStrictEqual(readings[index]?.json, input));
+    // None is the same if middleware changed the input.
+    return (same.length > 0 ? same : named).map(([id]) => id);
+  }
+
+  startApproval({ id, name, input }: ApprovalView, askers: readonly string[]): void {
+    const parentId = askers.find((each) => this.#calling.get(each)?.hasAsked !== true) ?? askers[0];
+    const call = this.#calling.get(parentId ?? "");
+    if (call) call.hasAsked = true;
     this.#start({ id, parentId, kind: "approval", name, sent: input, status: "waiting" });
+    this.#markWaiting();
   }
 
   endApproval(id: string, status: string, reason?: string): void {
-    this.#change(this.#open.get(id)?.parentId ?? "", () => ({ status: "running" }));
     this.#end(id, { status, text: reason });
+    this.#markWaiting();
+  }
+
+  /** Whatever has an open approval below it waits, and the rest runs. */
+  #markWaiting(): void {
+    const waiting = new Set([...this.#open.values()].filter(({ kind }) => kind === "approval"));
+    for (const { parentId = "" } of waiting) {
+      const parent = this.#open.get(parentId);
+      if (parent) waiting.add(parent);
+    }
+    for (const span of this.#open.values()) {
+      const status = waiting.has(span) ? "waiting" : "running";
+      if (span.kind !== "model" && span.status !== status) this.#change(span.id, () => ({ status }));
+    }
+  }
+
+  /** Only a result that is `ok` lists its repairs. */
+  async #addRepairs(id: string): Promise<void> {
+    const [call, span] = [this.#calling.get(id), this.#open.get(id)];
+    if (!call || !span) return;
+    const { repairs } = await this.#read(call);
+    if (!span.result || repairs.length === 0) return;
+    span.result.repairs = repairs.slice(0, KEPT_REPAIRS);
+    this.feed.putSpan(span);
+  }
+
+  /** Reads a call's arguments a second time, since no event says what came of the first. */
+  #read(call: RunningCall): Promise<Reading> {
+    return (call.reading ??= readAgain(this.loaded, call));
   }
 
   #change(id: string, change: (span: Span) => Partial<Span>): void {
@@ -103,6 +148,17 @@ export function now(): number {
 
 function since({ start }: Span): number {
   return now() - start;
+}
+
+async function readAgain({ inside }: Loaded, { name, sent }: RunningCall): Promise<Reading> {
+  try {
+    const entry = inside.entries.get(name);
+    const reading = await entry?.tool.reader.read(sent, entry.settings);
+    // A sub-agent's tools are not among the entries.
+    return reading?.ok ? reading : { json: typeof sent === "string" ? JSON.parse(sent) : sent, repairs: [] };
+  } catch {
+    return { json: undefined, repairs: [] };
+  }
 }
 
 function modelOf(stepId: string | undefined): string {
@@ -123,7 +179,7 @@ function resultView(result: ToolResult): ResultView {
   return {
     content: stored.content,
     artifact: artifact && printable(shorten(JSON.stringify(JSON.parse(artifact), undefined, 2), LONGEST_TEXT)),
-    repairs: stored.status === "ok" ? stored.repairs.slice(0, 100) : [],
+    repairs: stored.status === "ok" ? stored.repairs.slice(0, KEPT_REPAIRS) : [],
     issues: (stored.status === "error" && stored.error.issues) || [],
     hasHiddenCause: causeOf(result) !== undefined,
   };

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { type WebSocket, WebSocketServer } from "ws";
 import { isSameToken, refusalOf } from "../../adapters/http-guard.js";
 import { secretId } from "../../protocol/ids.js";
 import { isRecord } from "../../protocol/json.js";
@@ -37,16 +38,28 @@ const ASSETS = new Map([
   ["/icon.svg", "image/svg+xml"],
 ]);
 
-type Site = { token: string; feed: Feed; actions: Actions };
+type Site = { token: string; actions: Actions };
 
 /** Serves the page on loopback. The address holds the token. */
 export async function servePage(port: number, feed: Feed, actions: Actions): Promise<{ url: string; close(): void }> {
-  const site = { token: secretId(), feed, actions };
+  const site = { token: secretId(), actions };
   const server = createServer((request, response) => {
     response.setHeaders(HEADERS);
     answer(site, request, response).catch((thrown: unknown) => {
       send(response, thrown instanceof Refusal ? thrown.status : 500, "text/plain; charset=utf-8", problemOf(thrown));
     });
+  });
+  // Not an event stream: a browser has six HTTP connections for all its tabs, and each tab would hold one for good.
+  const updates = new WebSocketServer({
+    noServer: true,
+    path: "/api/updates",
+    verifyClient({ req }, decide) {
+      const refusal = foreignRefusal(req) ?? tokenRefusal(site, req);
+      decide(!refusal, refusal?.status, refusal?.message);
+    },
+  });
+  server.on("upgrade", (request, socket, head) => {
+    updates.handleUpgrade(request, socket, head, (page) => sendUpdates(feed, page));
   });
   await once(server.listen(port, HOST), "listening").catch((cause: NodeJS.ErrnoException) => {
     const reason = cause.code === "EADDRINUSE" ? "it is in use" : messageOf(cause);
@@ -54,22 +67,31 @@ export async function servePage(port: number, feed: Feed, actions: Actions): Pro
   });
   return {
     url: `http://${HOST}:${(server.address() as AddressInfo).port}/?token=${site.token}`,
-    close: () => server.close().closeAllConnections(),
+    close() {
+      for (const page of updates.clients) page.terminate();
+      server.close().closeAllConnections();
+    },
   };
 }
 
-async function answer({ token, feed, actions }: Site, request: IncomingMessage, response: ServerResponse) {
-  const refusal = refusalOf(request.headers, { host: HOST });
-  if (refusal) throw new Refusal(403, refusal);
-  const [path = "", query] = (request.url ?? "").split("?");
+function foreignRefusal({ headers }: IncomingMessage): Refusal | undefined {
+  const reason = refusalOf(headers, { host: HOST });
+  return reason === undefined ? undefined : new Refusal(403, reason);
+}
+
+function tokenRefusal({ token }: Site, { url = "" }: IncomingMessage): Refusal | undefined {
+  if (isSameToken(new URLSearchParams(url.split("?")[1]).get("token") ?? "", token)) return undefined;
+  return new Refusal(401, "Open the whole address that toolhaft dev printed. Its token is new at each start.");
+}
+
+async function answer(site: Site, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const [path = ""] = (request.url ?? "").split("?");
   const assetType = ASSETS.get(path);
+  const refusal = foreignRefusal(request) ?? (assetType ? undefined : tokenRefusal(site, request));
+  if (refusal) throw refusal;
   if (assetType) return send(response, 200, assetType, await built(path));
-  if (!isSameToken(new URLSearchParams(query).get("token") ?? "", token)) {
-    throw new Refusal(401, "Open the whole address that toolhaft dev printed. Its token is new at each start.");
-  }
   if (path === "/") return send(response, 200, "text/html; charset=utf-8", await built("/index.html"));
-  if (path === "/api/updates") return streamUpdates(feed, response);
-  const action = actions.get(path);
+  const action = site.actions.get(path);
   if (!action) throw new Refusal(404, "There is nothing at this address.");
   if (request.method !== "POST") throw new Refusal(405, "This address takes a POST.");
   send(response, 200, "application/json", JSON.stringify((await action(await bodyOf(request))) ?? {}));
@@ -79,10 +101,9 @@ function built(path: string): Promise<Buffer> {
   return readFile(new URL(`dist/playground${path}`, PACKAGE_ROOT));
 }
 
-function streamUpdates(feed: Feed, response: ServerResponse): void {
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  const unsubscribe = feed.subscribe((update) => response.write(`data: ${JSON.stringify(update)}\n\n`));
-  response.on("close", unsubscribe);
+function sendUpdates(feed: Feed, page: WebSocket): void {
+  const unsubscribe = feed.subscribe((update) => page.send(JSON.stringify(update)));
+  page.on("close", unsubscribe).on("error", () => page.terminate());
 }
 
 async function bodyOf(request: IncomingMessage): Promise<Record<string, unknown>> {

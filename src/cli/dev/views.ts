@@ -68,11 +68,12 @@ export type Span = {
 /** All that followed from one press of a button. */
 export type Trace = {
   id: string;
+  kind: "call" | "turn";
   /** The tool's name, or the user's message. */
   title: string;
-  /** Present for a turn of the chat. */
-  conversation?: number;
   start: number;
+  /** Absent while it runs. */
+  end?: number;
   status: string;
   /** Why it could not start or go on. */
   problem?: string;
@@ -85,15 +86,30 @@ export type ApprovalView = {
   name: string;
   /** As JSON text, never cut. */
   input: string;
-  /** Absent for one that another program left in the store. */
+  /** The run that waits for it, if the page started that. */
   traceId?: string;
+  /** Present instead if another program left it in the store. */
+  owner?: Owner;
 };
+
+/** Whose a call in the store is. Only the playground's own is resumed when it is decided. */
+export type Owner = "playground" | "agent" | "other_actor" | "other_tools";
+
+export type TurnView = {
+  traceId: string;
+  /** The user's message. Absent where Retry went on with the turn before. */
+  text?: string;
+  /** It got no reply, so none of it is in the model's history. */
+  isDropped: boolean;
+};
+
+export type ChatView = { turns: TurnView[]; canRetry: boolean };
 
 /** What changed. The first on a connection holds everything. */
 export type Update = {
   catalog?: Catalog;
   approvals?: ApprovalView[];
-  conversation?: number;
+  chat?: ChatView;
   traces?: Trace[];
   spans?: Span[];
   /** The ids of traces that are no longer kept. */

@@ -10,6 +10,7 @@ import { type Loaded, loadTools } from "../load-tools.js";
 import { note } from "../output.js";
 import { count, messageOf, paintNote, printable } from "../text.js";
 import type { Feed } from "./feed.js";
+import { missingImportOf } from "./missing-import.js";
 import { noteError, Refusal } from "./problems.js";
 import { ToolViews } from "./tool-views.js";
 import type { Catalog } from "./views.js";
@@ -65,9 +66,11 @@ export class Workspace {
       if (load !== this.#loads) return;
       note(`${paintNote("red", "error:")} ${printable(messageOf(thrown))}`);
       this.#catalog = { ...this.#catalog, error: printable(messageOf(thrown)) };
-      this.#files = [...new Set([...this.#files, ...loadedFiles(), ...fileNamedIn(thrown)])];
-      // The fix may be a file that is not there yet.
-      this.#watcher.watch([...this.#files, ...this.#files.map((file) => dirname(file))]);
+      const missing = missingImportOf(thrown);
+      const failed = missing ? [missing.importer] : fileNamedIn(thrown);
+      this.#files = [...new Set([...this.#files, ...loadedFiles(), ...failed])];
+      // The fix may also be a new file that no error names, such as one that is imported only for its types.
+      this.#watcher.watch([...this.#files, ...this.#files.map((file) => dirname(file))], missing);
     }
     this.feed.set({ catalog: this.#catalog });
   }
@@ -80,7 +83,8 @@ export class Workspace {
     const context = await loadContext(contextFile).catch((thrown: unknown) => {
       noteError(messageOf(thrown));
       this.#files.push(...fileNamedIn(thrown));
-      throw new UsageError(`Cannot load ${contextFile}. The reason is in the terminal, since it may quote a value.`);
+      const message = `Cannot load ${contextFile}. The reason is in the terminal, since it may quote a value.`;
+      throw new UsageError(message, { cause: thrown });
     });
     return { box, context, inside: requireInventory(box, "The playground") };
   }

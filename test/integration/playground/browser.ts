@@ -9,12 +9,24 @@ import { folderWith, ROOT } from "../../support/command.js";
 
 export const SUPPORT_WORDS = ["tools.ts", "--context", "context.ts"];
 
-/** A copy of the support example, which a test may edit. */
-export function supportFolder(): string {
-  const folder = folderWith();
-  cpSync(SUPPORT, folder, { recursive: true });
+/** A folder with these files, in which our own packages are installed. */
+export function projectWith(files: Record<string, string> = {}): string {
+  const folder = folderWith(files);
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   return folder;
+}
+
+/** A copy of the support example, which a test may edit. */
+export function supportFolder(): string {
+  const folder = projectWith();
+  cpSync(SUPPORT, folder, { recursive: true });
+  return folder;
+}
+
+/** The source of tools that give their arguments back. */
+export function echoTools(definitions: readonly object[]): string {
+  return `import { tool } from "toolhaft";
+    export default ${JSON.stringify(definitions)}.map((each) => tool({ ...each, execute: (input) => input }));`;
 }
 
 /** Gives a way to open pages. A test fails if its page throws, breaks its policy or loads anything from elsewhere. */
@@ -26,14 +38,15 @@ export function useChromium(): (url: URL) => Promise<Page> {
   });
   afterAll(() => browser.close());
   return async (url) => {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+    const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+    const page = await context.newPage();
     page.setDefaultTimeout(20_000);
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
     page.on("request", (request) => request.url().startsWith(`${url.origin}/`) || faults.push(request.url()));
     onTestFinished(async () => {
-      await page.close();
+      await context.close();
       expect(faults).toEqual([]);
     });
     await page.goto(url.href);
@@ -43,6 +56,23 @@ export function useChromium(): (url: URL) => Promise<Page> {
 
 export function card(page: Page, name: string): Locator {
   return page.getByRole("region", { name, exact: true });
+}
+
+export function field(page: Page, path: string): Locator {
+  return page.getByRole("group", { name: `Field ${path}`, exact: true });
+}
+
+export function button(page: Page, name: string): Locator {
+  return page.getByRole("button", { name, exact: true });
+}
+
+/** A double click at a person's pace: the page has answered the first click by the time of the second. */
+export async function doubleClick(target: Locator, answered: () => Promise<void>): Promise<void> {
+  const { mouse } = target.page();
+  await target.click();
+  await answered();
+  await mouse.down({ clickCount: 2 });
+  await mouse.up({ clickCount: 2 });
 }
 
 export async function shows(place: Locator, text: string): Promise<void> {
@@ -57,7 +87,7 @@ export async function pickTool(page: Page, name: string): Promise<void> {
 export async function callWithText(page: Page, text: string): Promise<void> {
   await page.getByRole("radio", { name: "Raw text" }).check();
   await page.getByLabel("Arguments as raw text").fill(text);
-  await page.getByRole("button", { name: "Call", exact: true }).click();
+  await button(page, "Call").click();
 }
 
 const LOOKS = [

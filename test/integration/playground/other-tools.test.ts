@@ -5,15 +5,14 @@ import { expect, test } from "vitest";
 import { startPlayground } from "../../dev/playground.js";
 import { folderWith } from "../../support/command.js";
 import { readCorpus } from "../../support/shared-data.js";
-import { callWithText, card, expectAccessible, pickTool, shows, useChromium } from "./browser.js";
+import { callWithText, card, echoTools, expectAccessible, pickTool, shows, useChromium } from "./browser.js";
 
 const open = useChromium();
 
 /** Opens tools that give their arguments back. */
 async function openEchoes(definitions: readonly object[]): Promise<Page> {
-  const source = `import { tool } from "toolhaft";
-    export default ${JSON.stringify(definitions)}.map((each) => tool({ ...each, execute: (input) => input }));`;
-  return open((await startPlayground(["tools.mjs"], { cwd: folderWith({ "tools.mjs": source }) })).url);
+  const cwd = folderWith({ "tools.mjs": echoTools(definitions) });
+  return open((await startPlayground(["tools.mjs"], { cwd })).url);
 }
 
 test("markup stays text, in a description, a schema, an approval, a result and a trace", async () => {
@@ -62,30 +61,33 @@ test("the form fills lists, unions, maps, booleans and recursive objects, and se
   const field = (name: string): Locator => page.getByRole("group", { name: `Field ${name}`, exact: true }).first();
   await page.getByRole("radio", { name: "Raw text" }).check();
   const untouched: unknown = JSON.parse(await page.getByLabel("Arguments as raw text").inputValue());
-  expect(untouched).toEqual({ shape: { kind: "circle" }, parent: null });
+  expect(untouched).toEqual({ parent: null });
   await page.getByRole("radio", { name: "Form" }).check();
   await field("tags").getByRole("button", { name: "Add an item" }).click();
   await field("tags").getByLabel("Item 1", { exact: true }).fill("red");
   await field("shape").getByRole("combobox").first().selectOption("square");
   await page.getByLabel("side", { exact: true }).fill("2");
   await page.getByLabel("filled", { exact: true }).selectOption({ label: "false" });
+  await page.getByRole("button", { name: "Fill in counts" }).click();
   await field("counts").getByRole("button", { name: "Add a key" }).click();
   await page.getByLabel("Key of newKey").fill("dots");
   await page.keyboard.press("Tab");
   await page.getByLabel("dots", { exact: true }).fill("3");
+  await page.getByRole("button", { name: "Fill in layer" }).click();
   await page.getByLabel("depth", { exact: true }).first().fill("1");
+  await page.getByRole("button", { name: "Fill in options" }).click();
   await field("options").getByRole("button", { name: "Add a key" }).click();
   await field("options").getByLabel("newKey", { exact: true }).fill("free");
   for (const place of [0, 1]) {
     await field("point").getByRole("button", { name: "Add an item" }).click();
     await field(`point.${place}`)
-      .getByRole("spinbutton")
+      .getByRole("textbox")
       .fill(`${place + 3}`);
   }
   await field("note").getByRole("textbox").fill("Hello");
   await field("anything").getByRole("textbox").fill("thing");
   await page.getByRole("button", { name: "Fill in below" }).click();
-  await field("layer.below.depth").getByRole("spinbutton").fill("2");
+  await field("layer.below.depth").getByRole("textbox").fill("2");
   await expectAccessible(page, "rich-form");
   await page.getByRole("button", { name: "Call", exact: true }).click();
   const content = page.getByRole("group", { name: "The model reads" }).locator("pre");
@@ -135,7 +137,7 @@ test("among 1,000 real tools one is found, and their schemas get forms", async (
       for (const each of names) {
         location.replace(`#tools=${encodeURIComponent(each)}`);
         while (document.querySelector("h1")?.textContent !== each) await new Promise((next) => setTimeout(next));
-        if (!document.querySelector(".rjsf") || document.querySelector(".unsupported-field")) failed.push(each);
+        if (!document.querySelector(".form")) failed.push(each);
       }
       return failed;
     },
