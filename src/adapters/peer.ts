@@ -1,43 +1,43 @@
 import { SetupError } from "../protocol/errors.js";
 
 /**
- * Loads an optional peer dependency. The result gives the module, or throws the install command when it is first
- * needed, so that a subpath still imports for those who use only its other half:
- *
- *     const sdk = await optionalPeer("ai", () => import("ai"));
- *     sdk("toAiSdk()").tool(...)
- *
- * `load` holds the literal `import()`, so that bundlers and the type checker can follow it.
+ * An optional peer dependency, loaded when it is first needed. The result gives the module, or throws the install
+ * command. `load` holds a literal `require` of the package, which scripts/peer-loaders.js explains.
  */
-export async function optionalPeer<Module>(
-  packageName: string,
-  load: () => Promise<Module>,
-): Promise<(neededBy: string) => Module> {
-  try {
-    const module = await load();
-    return () => module;
-  } catch (cause) {
-    return (neededBy) => {
-      // A package that is there but fails to load has its own, better, message.
-      if (!isMissing(packageName, cause)) throw cause;
-      const fix = `Install it with: npm install ${packageName}`;
-      throw new SetupError(`${neededBy} needs the package "${packageName}". ${fix}`, { cause });
-    };
-  }
+/* @__NO_SIDE_EFFECTS__ */
+export function optionalPeer<Module>(packageName: string, load: () => Module): (neededBy: string) => Module {
+  return (neededBy) => {
+    try {
+      return load();
+    } catch (cause) {
+      throw peerFailure(packageName, neededBy, cause);
+    }
+  };
 }
 
-/** The same, for a function that is async anyway. */
+/** The same for the command, which is never bundled and can wait. */
 export async function importPeer<Module>(
   packageName: string,
   neededBy: string,
   load: () => Promise<Module>,
 ): Promise<Module> {
-  return (await optionalPeer(packageName, load))(neededBy);
+  return load().catch((cause: unknown) => Promise.reject(peerFailure(packageName, neededBy, cause)));
+}
+
+/**
+ * What to throw when a peer did not load. A peer that only some of a subpath's users install is loaded inside a
+ * `try` that ends in this, because bundlers forgive a missing package only there.
+ */
+export function peerFailure(packageName: string, neededBy: string, cause: unknown): unknown {
+  // A package that is there but fails to load has its own, better, message.
+  if (!isMissing(packageName, cause)) return cause;
+  const fix = `Install it with: npm install ${packageName}`;
+  return new SetupError(`${neededBy} needs the package "${packageName}". ${fix}`, { cause });
 }
 
 function isMissing(packageName: string, thrown: unknown): boolean {
-  const { code, message = "" } = thrown as { code?: string; message?: string };
+  const { message = "" } = thrown as { message?: string };
   // The first quoted name is what was not found. The rest is the importer's path, which may hold the peer's name.
-  const sought = /['"]([^'"]+)['"]/.exec(message)?.[1] ?? "";
-  return String(code).endsWith("MODULE_NOT_FOUND") && `${sought}/`.startsWith(`${packageName}/`);
+  const sought = /^(?:Cannot find \w+|Dynamic require of) ['"]([^'"]+)['"]/.exec(message)?.[1] ?? "";
+  return `${sought}/`.startsWith(`${packageName}/`);
 }

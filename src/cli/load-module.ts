@@ -37,7 +37,7 @@ function aliasesFor(path: string): Record<string, string> {
   return Object.fromEntries(
     Object.entries(manifest.exports).map(([subpath, target]) => [
       `toolhaft${subpath.slice(1)}`,
-      fileURLToPath(new URL(target, PACKAGE_ROOT)),
+      fileURLToPath(new URL(typeof target === "string" ? target : target.default, PACKAGE_ROOT)),
     ]),
   );
 }

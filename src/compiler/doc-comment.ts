@@ -13,6 +13,8 @@ export type DocComment = { summary: string; tags: Tag[] };
 export const NO_COMMENT: DocComment = { summary: "", tags: [] };
 
 const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
+const LINE_END = /[\r\n]/;
+const AFTER_LINE_END = /(?<=\n|\r(?!\n))/;
 const MARGIN = /^[ \t]*\*(?!\/) ?/;
 const CODE_OR_TAG = /`[^`]*`|(?<=^|\s)@([A-Za-z][\w-]*)(?=[\s:]|$)/g;
 const LEADS_INTO_NOUN = /\b(an?|the|no|not|any|each|every|its|these|those|of|by|with|without|for|as|use|add|see)\s+$/i;
@@ -26,8 +28,8 @@ export function docCommentOf(node: Node): DocComment {
   const endsPreviousLine =
     node.pos > 0 &&
     !"{([".includes(source.charAt(node.pos - 1)) &&
-    !trivia.slice(0, comment.index + comment[0].length).includes("\n") &&
-    trivia.includes("\n");
+    !LINE_END.test(trivia.slice(0, comment.index + comment[0].length)) &&
+    LINE_END.test(trivia);
   return endsPreviousLine ? NO_COMMENT : parse(comment[0].slice(3, -2), node.pos + comment.index + 3);
 }
 
@@ -36,7 +38,7 @@ function parse(body: string, start: number): DocComment {
   const tags: Tag[] = [];
   let position = start;
   let inFence = false;
-  for (const [index, written] of body.split("\n").entries()) {
+  for (const [index, written] of body.split(AFTER_LINE_END).entries()) {
     const line = (index > 0 && MARGIN.test(written) ? written.replace(MARGIN, "") : written.trimStart()).trimEnd();
     if (/^\s*```[^`]*$/.test(line)) inFence = !inFence;
     let taken = 0;
@@ -47,7 +49,7 @@ function parse(body: string, start: number): DocComment {
       taken = at + match.length;
     }
     (tags.at(-1) ?? summary).text += `${line.slice(taken)}\n`;
-    position += written.length + 1;
+    position += written.length;
   }
   return { summary: summary.text.trim(), tags };
 }

@@ -65,7 +65,7 @@ function firstStatementBeside(declaration: ast.Node): ast.Node {
 function bindingEdits(source: ast.SourceFile): Edit[] {
   return toolArguments(source).flatMap((argument): Edit[] => {
     if (!ast.isPropertyAccessExpression(argument) || !isPlainRead(argument)) return [];
-    const lineBreaks = source.text.slice(argument.expression.end, argument.end).replace(/[^\n]/g, "");
+    const lineBreaks = source.text.slice(argument.expression.end, argument.end).replace(/[^\r\n]/g, "");
     return [
       { start: argument.getStart(), text: `${BIND}(` },
       {

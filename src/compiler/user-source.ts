@@ -3,8 +3,11 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const PACKAGE_FOLDER = fileURLToPath(new URL("../", import.meta.url));
-const TOOL_TAG = /[\s*]@tool(?![\w/-])/;
-const TOOL_OF_MEMBER = /\btool\s*(<[^()]*>)?\(\s*(new\s|[\w$]+\s*[.([!])/;
+const TOOL_TAG = /[\s*]@tool([^\w/-]|$)/;
+// oxlint-disable-next-line no-useless-escape -- Turbopack reads a bare "[" as the start of a nested class.
+const TOOL_OF_MEMBER = /\btool\s*(<[^()]*>)?\(\s*(new\s|[\w$]+\s*[.(\[!])/;
+/** Matches a source that may need marks. Turbopack takes it too, whose expressions cannot look ahead. */
+export const NEEDS_MARKS = new RegExp(`${TOOL_TAG.source}|${TOOL_OF_MEMBER.source}`);
 
 export function isUserSource(file: string): boolean {
   return (
@@ -13,5 +16,5 @@ export function isUserSource(file: string): boolean {
 }
 
 export function mayNeedMarks(source: string): boolean {
-  return TOOL_TAG.test(source) || TOOL_OF_MEMBER.test(source);
+  return NEEDS_MARKS.test(source);
 }

@@ -59,14 +59,20 @@ type Combine<All extends AnyPair> = Simplify<
 /** Everything that these tools and toolboxes need from the host, added up. */
 export type ContextOf<Members> = Combine<PairsOf<Members>>;
 
+/** Without `strictNullChecks`, every type allows `undefined`, so only a "?" can say that a value may be absent. */
+type MayBeAbsent<Values, Name extends keyof Values> = undefined extends string
+  ? NoContext extends Pick<Values, Name>
+    ? true
+    : false
+  : undefined extends Values[Name]
+    ? unknown extends Values[Name]
+      ? false
+      : true
+    : false;
+
 /** What is still needed once these values are bound. */
 export type Remaining<Context, Values> = Simplify<
-  Omit<
-    Context,
-    {
-      [Name in keyof Values]-?: undefined extends Values[Name] ? (unknown extends Values[Name] ? Name : never) : Name;
-    }[keyof Values]
-  >
+  Omit<Context, { [Name in keyof Values]-?: MayBeAbsent<Values, Name> extends true ? never : Name }[keyof Values]>
 >;
 
 /** One context usually serves many tools, so it may hold more than this one needs. */

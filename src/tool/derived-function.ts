@@ -31,6 +31,9 @@ export type TagOptions = {
   timeout?: number;
 };
 
+/** A place, such as `options.signal`, where a schema departs from the function's types. */
+export type Departure = { kind: "unchecked-value" | "left-out-member"; path: string };
+
 /** All that the compiler learns from one `@tool` function, as JSON. */
 export type DerivedFunction = {
   name: string;
@@ -38,6 +41,8 @@ export type DerivedFunction = {
   input: ObjectSchema;
   options: TagOptions;
   arguments: Argument[];
+  /** For the tool's `extras`, from where `toolhaft check` reads it. */
+  extras?: { toolhaft: { departures: Departure[] } };
 };
 
 /** What a compiled function carries. */

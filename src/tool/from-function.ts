@@ -38,6 +38,7 @@ export function definitionOfFunction(fn: AnyFunction, options: object = {}): Loo
     description: derived.description,
     ...derived.options,
     ...given,
+    ...(derived.extras && { extras: { ...derived.extras, ...given.extras } }),
     ...(given.approval && { approval: seeingDefaults(given.approval) }),
     ...(given.lock && { lock: seeingDefaults(given.lock) }),
     input: derived.input,
@@ -57,6 +58,7 @@ function usableMark(fn: AnyFunction): FunctionMark {
       `tool(${name}) has no schema, because types are gone at run time. ` +
         "Put @tool in the function's doc comment (in JavaScript, with its JSDoc types), then " +
         'start with "node --import toolhaft/register", add the plugin from "toolhaft/unplugin" to your bundler, ' +
+        'use withToolhaft() from "toolhaft/next" in Next.js, ' +
         'or run "toolhaft generate FILE" and import the tools that it writes.',
     );
   }

@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { folderWith, ROOT } from "../support/command.js";
 import { LONG } from "../support/long.js";
+import { packed } from "../support/packed.js";
 
 const PROJECT = {
   "package.json": '{ "private": true, "type": "module" }',
@@ -60,9 +61,7 @@ async function expectToWork(source: string): Promise<void> {
 }
 
 test("installed from npm pack, the command runs a reply", async () => {
-  const folder = folderWith();
-  const packed = await run(ROOT, "npm", ["pack", "--ignore-scripts", "--silent", "--pack-destination", folder]);
-  await expectToWork(join(folder, packed.trim().split("\n").at(-1) as string));
+  await expectToWork(await packed());
 });
 
 test.runIf(LONG)("installed from a git URL, which builds the last commit, the command runs a reply", async () => {

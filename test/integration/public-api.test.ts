@@ -42,11 +42,12 @@ function reportOf(name: string, entry: string): string {
   return declarations.replaceAll(/^\s*(\/\/.*|```)?\n/gm, "");
 }
 
-// A released name is kept for good. If a change here is meant, and breaks nobody, record it with `npm run api`.
-it.each(Object.entries(manifest.exports).filter(([, entry]) => entry.endsWith(".js")))(
-  "%s is as recorded",
-  async (subpath, entry) => {
-    const name = subpath.slice(2) || "toolhaft";
-    await expect(reportOf(name, entry)).toMatchFileSnapshot(`../api/${name}.txt`);
-  },
+const ENTRIES = Object.entries(manifest.exports).map(
+  ([subpath, target]) => [subpath, typeof target === "string" ? target : target.default] as const,
 );
+
+// A released name is kept for good. If a change here is meant, and breaks nobody, record it with `npm run api`.
+it.each(ENTRIES.filter(([, entry]) => entry.endsWith(".js")))("%s is as recorded", async (subpath, entry) => {
+  const name = subpath.slice(2) || "toolhaft";
+  await expect(reportOf(name, entry)).toMatchFileSnapshot(`../api/${name}.txt`);
+});

@@ -1,3 +1,3 @@
 import { optionalPeer } from "../peer.js";
 
-export const sdk = await optionalPeer("ai", () => import("ai"));
+export const sdk = optionalPeer<typeof import("ai")>("ai", () => require("ai"));

@@ -8,8 +8,8 @@ export type RedisConnection = string | object;
 
 export type Connect = (overrides?: Pick<RedisOptions, "autoResendUnfulfilledCommands" | "autoResubscribe">) => Redis;
 
-export const bullmq: (owner: string) => typeof import("bullmq") = await optionalPeer("bullmq", () => import("bullmq"));
-const ioredis = await optionalPeer("ioredis", () => import("ioredis"));
+export const bullmq = optionalPeer<typeof import("bullmq")>("bullmq", () => require("bullmq"));
+const ioredis = optionalPeer<typeof import("ioredis")>("ioredis", () => require("ioredis"));
 
 // Deadlines decide when to give up, so a connection never does.
 const PERSISTENT = {

@@ -9,7 +9,7 @@ import type { ToolResult } from "../../protocol/result.js";
 import type { Store } from "../../protocol/store.js";
 import { actorOfPause, anotherActor } from "../framework/approval.js";
 import { runInFramework } from "../framework/bridge.js";
-import { importPeer } from "../peer.js";
+import { importLangGraph } from "./sdk.js";
 
 /**
  * Runs a keyed call, and turns each of its pauses into an interrupt. LangGraph resumes by entering the node again, so
@@ -45,7 +45,7 @@ async function approvalsOf(call: Call): Promise<StoredApproval[]> {
 
 /** The interrupt has the shape of those of LangChain's own middleware, so the same interfaces can show it. */
 async function ask({ callId }: Call, { name, input }: StoredApproval): Promise<Decision> {
-  const { interrupt } = await importPeer("@langchain/langgraph", "An approval", () => import("@langchain/langgraph"));
+  const { interrupt } = await importLangGraph("An approval");
   const description = `The call to "${name}" needs approval. Resume with { type: "approve" } or { type: "reject" }.`;
   for (;;) {
     const decision = decisionOf(

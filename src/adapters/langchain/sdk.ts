@@ -1,11 +1,27 @@
-import { optionalPeer } from "../peer.js";
+import { optionalPeer, peerFailure } from "../peer.js";
 
-export const sdk = await optionalPeer("@langchain/core", async () => {
-  const [{ DynamicStructuredTool }, { ToolMessage }, { parsePartialJson }, { toJsonSchema }] = await Promise.all([
-    import("@langchain/core/tools"),
-    import("@langchain/core/messages"),
-    import("@langchain/core/output_parsers"),
-    import("@langchain/core/utils/json_schema"),
-  ]);
-  return { DynamicStructuredTool, ToolMessage, parsePartialJson, toJsonSchema };
-});
+type Sdk = Pick<typeof import("@langchain/core/tools"), "DynamicStructuredTool"> &
+  Pick<typeof import("@langchain/core/messages"), "ToolMessage"> &
+  Pick<typeof import("@langchain/core/output_parsers"), "parsePartialJson"> &
+  Pick<typeof import("@langchain/core/utils/json_schema"), "toJsonSchema">;
+
+let loaded: Sdk | undefined;
+
+export const sdk = optionalPeer<Sdk>(
+  "@langchain/core",
+  () =>
+    (loaded ??= {
+      DynamicStructuredTool: require("@langchain/core/tools").DynamicStructuredTool,
+      ToolMessage: require("@langchain/core/messages").ToolMessage,
+      parsePartialJson: require("@langchain/core/output_parsers").parsePartialJson,
+      toJsonSchema: require("@langchain/core/utils/json_schema").toJsonSchema,
+    }),
+);
+
+export async function importLangGraph(neededBy: string): Promise<typeof import("@langchain/langgraph")> {
+  try {
+    return await import("@langchain/langgraph");
+  } catch (cause) {
+    throw peerFailure("@langchain/langgraph", neededBy, cause);
+  }
+}

@@ -3,4 +3,4 @@ import { optionalPeer } from "../peer.js";
 
 type Sdk = Pick<typeof Agents, "RunToolApprovalItem" | "tool">;
 
-export const sdk = await optionalPeer<Sdk>("@openai/agents", () => import("@openai/agents"));
+export const sdk = optionalPeer<Sdk>("@openai/agents", () => require("@openai/agents"));

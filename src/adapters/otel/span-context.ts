@@ -4,10 +4,7 @@ import type { TraceContext } from "../trace-context.js";
 
 export type Api = typeof import("@opentelemetry/api");
 
-export const openTelemetry: (neededBy: string) => Api = await optionalPeer(
-  "@opentelemetry/api",
-  () => import("@opentelemetry/api"),
-);
+export const openTelemetry = optionalPeer<Api>("@opentelemetry/api", () => require("@opentelemetry/api"));
 
 // Not the API's propagator, which does nothing until a program registers one.
 

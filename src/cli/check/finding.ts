@@ -16,6 +16,8 @@ export const SEVERITIES = {
   "vague-description": "warning",
   "similar-tools": "warning",
   "undescribed-parameter": "warning",
+  "unchecked-value": "warning",
+  "left-out-member": "warning",
   "ignored-keyword": "warning",
   "bad-default": "warning",
   "provider-loses": "warning",

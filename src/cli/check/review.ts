@@ -4,6 +4,7 @@ import { type Provider, WIRES } from "../wires.js";
 import { type Fault, type Finding, findingOf, OPTIONAL_RULES, type Rule, RULES } from "./finding.js";
 import { Outline } from "./outline.js";
 import { actorFaults, lacksActor } from "./rules/actor.js";
+import { departureFaults } from "./rules/departures.js";
 import { descriptionFaults } from "./rules/description.js";
 import { exampleFaults, sampleFaults } from "./rules/examples.js";
 import { hiddenCharacterFaults } from "./rules/hidden-characters.js";
@@ -56,6 +57,7 @@ function* ownFaults(entry: Entry): Generator<Fault> {
   const outline = new Outline(spec.inputSchema);
   yield* descriptionFaults(spec);
   yield* parameterFaults(spec, outline);
+  yield* departureFaults(spec);
   yield* schemaFaults(outline);
   yield* sampleFaults(outline);
   yield* secretFaults(entry, outline);

@@ -24,9 +24,8 @@ export async function serveTools(file: string, options: ServeOptions): Promise<v
   if (!output) return restartWithOwnOutput();
 
   const { box, settings } = await load(file, options);
-  const { serviceOf } = await import("../../adapters/mcp/out/options.js");
   const { serveTo } = await import("../../adapters/mcp/out/stdio.js");
-  const serving = await serveTo(serviceOf("toolhaft serve", box, settings), output);
+  const serving = await serveTo("toolhaft serve", box, settings, output);
   note(`Serving ${printable(file)} over MCP on standard input and output.`);
   await Promise.race([serving.closed, untilInterrupted(), untilAbandoned()]);
   await serving.close();

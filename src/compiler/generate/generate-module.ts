@@ -1,4 +1,5 @@
 import { dirname, relative, sep } from "node:path";
+import { ModuleResolutionKind } from "typescript/sync";
 import { DATE_HELPER } from "../dates.js";
 import { type Problem, problemAt, throwIfAny } from "../problems.js";
 import { type Opened, transpile, withProgram } from "../session.js";
@@ -70,12 +71,17 @@ function exportNames(reaches: readonly Reach[], derivations: readonly Derivation
   );
 }
 
-/** The ending is ".js", unless the project or the file itself imports with ".ts". */
+/**
+ * The ending is ".ts" where the project or the file imports so. It is left off in a project that only a bundler builds,
+ * since Turbopack and webpack do not look for "a.ts" when they are asked for "a.js". Otherwise it is ".js".
+ */
 function importPath({ project: { options }, source }: Opened, file: string, out: string): string {
-  const path = relative(dirname(out), file).replaceAll(sep, "/");
-  const keepsEnding =
-    options.allowImportingTsExtensions ||
-    options.rewriteRelativeImportExtensions ||
-    source.imports.some((specifier) => /\.[cm]?tsx?["']$/.test(specifier.getText()));
-  return (path.startsWith("../") ? path : `./${path}`).replace(/\.([cm]?)tsx?$/, keepsEnding ? "$&" : ".$1js");
+  const between = relative(dirname(out), file).replaceAll(sep, "/");
+  const path = between.startsWith("../") ? between : `./${between}`;
+  const importsWith = (ending: RegExp): boolean => source.imports.some((specifier) => ending.test(specifier.getText()));
+  if (options.allowImportingTsExtensions || options.rewriteRelativeImportExtensions || importsWith(/\.[cm]?tsx?["']$/))
+    return path;
+  const isBundled = options.moduleResolution === ModuleResolutionKind.Bundler && (options.noEmit || !options.outDir);
+  const needsNoEnding = isBundled && /\.tsx?$/.test(path) && !importsWith(/^["']\..*\.js["']$/);
+  return path.replace(/\.([cm]?)tsx?$/, needsNoEnding ? "" : ".$1js");
 }

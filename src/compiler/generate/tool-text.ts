@@ -62,6 +62,7 @@ export function toolText(
     `name: ${quote(derived.name)}`,
     `description: ${quote(derived.description)}`,
     ...Object.entries(derived.options).map(([option, value]) => `${option}: ${literal(value)}`),
+    ...(derived.extras ? [`extras: ${literal(derived.extras)}`] : []),
     `input: ${literal(schema)}`,
     ...(call.inject.length > 0 ? [`inject: ${list("{", call.inject, "}")}`] : []),
     `execute: ${received} =>${body}`,

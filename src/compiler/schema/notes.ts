@@ -5,11 +5,20 @@ import { FORMAT_PATTERNS } from "./formats.js";
 import type { Schema } from "./walk.js";
 
 /** What a comment says of one value. */
-export type Note = { description: string; tags: Tag[]; inlineTags: Tag[] };
+export type Note = { description: string; details: string[]; tags: Tag[]; inlineTags: Tag[] };
 
 export function noteOf({ summary, tags }: DocComment): Note {
   const { prose, tags: inlineTags } = splitInlineTags(summary || textOfTag(tags, "description"));
-  return { description: prose, tags, inlineTags };
+  return { description: prose, details: detailsOf(tags), tags, inlineTags };
+}
+
+/** The paragraphs that `@remarks` and `@example` add to a description. An example is code, so it is kept as written. */
+export function detailsOf(tags: readonly Tag[]): string[] {
+  return tags.flatMap(({ name, text }) => {
+    const written = text.trim();
+    if (name === "remarks") return splitInlineTags(written).prose || [];
+    return name === "example" && written ? `Example:${written.includes("\n") ? "\n" : " "}${written}` : [];
+  });
 }
 
 export function textOfTag(tags: readonly Tag[], name: string): string {
@@ -17,7 +26,9 @@ export function textOfTag(tags: readonly Tag[], name: string): string {
 }
 
 /** Adds a note's description and constraints to a schema. Constraints add up; a later description wins. */
-export function annotate(schema: Schema, { description, tags, inlineTags }: Note, report: Report): Schema {
+export function annotate(schema: Schema, note: Note, report: Report): Schema {
+  const { tags, inlineTags } = note;
+  const description = [note.description || schema.description, ...note.details].filter(Boolean).join("\n\n");
   let result = description ? { ...schema, description } : schema;
   for (const tag of [...inlineTags, ...tags]) {
     const { name } = tag;

@@ -2,12 +2,13 @@ import * as ast from "typescript/ast";
 import { type Symbol as TypeSymbol, SymbolFlags, type Type, TypeFlags } from "typescript/sync";
 import { setOwn } from "../../protocol/json.js";
 import { docCommentOf } from "../doc-comment.js";
+import { markersOf } from "../markers.js";
 import { isPrivate } from "../modifiers.js";
 import { annotate, noteOf } from "./notes.js";
 import { keyPattern } from "./primitive-schema.js";
 import { allowsUndefined, presentMembers, withEnumLegend } from "./union-schema.js";
 import type { Schema, Walk } from "./walk.js";
-import { isBuiltIn, type Resolved, typeNodeOf, writtenElement } from "./written-type.js";
+import { isBuiltIn, isLibraryFile, type Resolved, typeNodeOf, writtenElement } from "./written-type.js";
 
 const INJECT_IT = 'If the host supplies it, mark it as Injected<T, "key">.';
 const STAND_INS: Record<string, string> = {
@@ -25,12 +26,27 @@ const STAND_INS: Record<string, string> = {
 /** Why JSON cannot carry this object type, if it cannot. */
 export function objectFault({ checker }: Pick<Walk, "checker">, type: Type): string | undefined {
   const isBehaviour = ({ flags, escapedName }: TypeSymbol): boolean =>
-    (flags & SymbolFlags.Method) !== 0 || (escapedName.startsWith("__#") && !(flags & SymbolFlags.Optional));
-  const isCallable = type.getCallSignatures().length > 0 || type.getConstructSignatures().length > 0;
-  if (!isCallable && !type.getProperties().some(isBehaviour)) return undefined;
+    !(flags & SymbolFlags.Optional) && ((flags & SymbolFlags.Method) !== 0 || escapedName.startsWith("__#"));
+  if (!isCallable(type) && !type.getProperties().some(isBehaviour)) return undefined;
   const name = type.getSymbol()?.name ?? "";
   const advice = Object.hasOwn(STAND_INS, name) ? STAND_INS[name] : `Use plain data. ${INJECT_IT}`;
   return `has the type ${checker.typeToString(type)}, which JSON cannot carry. ${advice}`;
+}
+
+function isCallable(type: Type): boolean {
+  return type.getCallSignatures().length > 0 || type.getConstructSignatures().length > 0;
+}
+
+/** An optional callback or signal is for the function's other callers, so the model is not offered it. */
+export function isLeftOut(owner: Type, member: TypeSymbol, type: Type): boolean {
+  if (!(member.flags & SymbolFlags.Optional) && !allowsUndefined(type)) return false;
+  const values = presentMembers(type).filter(({ flags }) => !(flags & TypeFlags.Null));
+  const isCallbackOrSignal = (value: Type): boolean =>
+    !(value.flags & TypeFlags.Primitive) &&
+    (isCallable(value) || /^(AbortSignal|Function)$/.test(value.getSymbol()?.name ?? ""));
+  if (values.length === 0 || !values.every(isCallbackOrSignal) || markersOf(type).length > 0) return false;
+  // An object that takes any key would let the model send the member all the same.
+  return owner.getIndexInfos().length === 0;
 }
 
 export function objectSchema(
@@ -53,6 +69,10 @@ export function objectSchema(
     const isSymbolKeyed = member.escapedName.startsWith("__@");
     if (isOptional !== isMarkedOptional) walk.needsCast = true;
     if (isOptional && (isSymbolKeyed || presentMembers(memberType).length === 0)) continue;
+    if (isLeftOut(type, member, memberType)) {
+      walk.departures.push({ kind: "left-out-member", path: `${path}.${member.name}` });
+      continue;
+    }
     if (isSymbolKeyed)
       return walk.refuse({ path }, "has a member keyed by a symbol, which JSON cannot carry. Use a string key.");
     setOwn(properties, member.name, memberSchema(walk, member, memberType, `${path}.${member.name}`, written));
@@ -73,10 +93,11 @@ function memberSchema(walk: Walk, member: TypeSymbol, type: Type, path: string, 
   const isOwn = first !== undefined && first.parent === (owner?.declaration ?? owner?.node);
   const isDescribed = first !== undefined && (isOwn || keepsDeclaredType(walk, first, type));
   const written = isDescribed ? typeNodeOf(first, isOwn ? owner?.scope : undefined) : undefined;
-  let schema = walk.schemaOf(type, { path, written: first ? written : writtenElement(owner) });
+  const isLibraryMember = member.declarations[0] && isLibraryFile(member.declarations[0].path);
+  let schema = walk.schemaOf(type, { path, written: first ? written : writtenElement(owner), isLibraryMember });
   for (const declaration of declarations) {
     // A mapped type may have changed what the tags were written for, and a library's tags are not the user's to fix.
-    const isStrict = isDescribed && !declaration.getSourceFile().fileName.includes("/node_modules/");
+    const isStrict = isDescribed && !isLibraryFile(declaration.getSourceFile().fileName);
     schema = annotate(
       schema,
       noteOf(docCommentOf(declaration)),

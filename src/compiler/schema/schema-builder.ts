@@ -1,5 +1,6 @@
 import { isUnionTypeNode } from "typescript/ast";
 import { type Checker, type Program, type Type, TypeFlags } from "typescript/sync";
+import type { Departure } from "../../tool/derived-function.js";
 import { markersOf } from "../markers.js";
 import { arraySchema, isList } from "./array-schema.js";
 import { DATE_TIME_PATTERN } from "./formats.js";
@@ -7,7 +8,7 @@ import { objectSchema } from "./object-schema.js";
 import { primitiveSchema } from "./primitive-schema.js";
 import { annotated, membersOf, presentMembers, unionSchema } from "./union-schema.js";
 import { IS_DATE, type Place, type Schema, type Walk } from "./walk.js";
-import { isBuiltIn, type Resolved, resolveWritten } from "./written-type.js";
+import { isBuiltIn, isLibraryFile, type Resolved, resolveWritten } from "./written-type.js";
 
 const MOST_TYPES = 10_000;
 const MOST_LEVELS = 64;
@@ -16,12 +17,15 @@ const MOST_LEVELS = 64;
 export class SchemaBuilder implements Walk {
   needsCast = false;
   readonly definitions: Record<string, Schema> = {};
+  readonly departures: Departure[] = [];
   /** Set by whoever is walking, since a fault is shown at the parameter that leads to it. */
   onFault: (path: string, sentence: string) => void = () => {};
   readonly #open = new Set<Type>();
   readonly #names = new Map<Type, string>();
   #typesLeft = MOST_TYPES;
   #faults = 0;
+  /** Whether a library wrote the type that is being walked. The user cannot mend what is loose in it. */
+  #isInLibrary = false;
 
   constructor(
     readonly checker: Checker,
@@ -41,15 +45,23 @@ export class SchemaBuilder implements Walk {
       const limits = `${MOST_TYPES} types or ${MOST_LEVELS} levels`;
       return this.refuse({ path: place.path.split(/[.[]/, 1)[0] ?? "" }, `expands past ${limits}. Use a smaller type.`);
     }
-    if (type.flags & TypeFlags.Any) return this.refuse(place, adviceForAny(this.checker, type));
     const written = place.written && resolveWritten(this, place.written);
     const faultsBefore = this.#faults;
+    const wasInLibrary = this.#isInLibrary;
+    this.#isInLibrary = written
+      ? isLibraryFile((written.declaration ?? written.node).getSourceFile().fileName)
+      : (place.isLibraryMember ?? wasInLibrary);
     const schema = this.#structure(type, place.path, written);
+    this.#isInLibrary = wasInLibrary;
     return this.#faults > faultsBefore ? schema : annotated(this, schema, place, written);
   }
 
   #structure(type: Type, path: string, written: Resolved | undefined): Schema {
     if (type.flags & TypeFlags.Unknown) return {};
+    if (type.flags & TypeFlags.Any) {
+      if (this.#isInLibrary && !type.isErrorType()) return this.#unchecked(path, {});
+      return this.refuse({ path }, adviceForAny(this.checker, type));
+    }
     const members = presentMembers(type);
     const [only] = members;
     if (!only) return primitiveSchema(this, type, { path });
@@ -74,6 +86,7 @@ export class SchemaBuilder implements Walk {
       );
     }
     if (type.flags & TypeFlags.NonPrimitive) {
+      if (this.#isInLibrary) return this.#unchecked(path, { type: "object", additionalProperties: {} });
       return this.refuse(
         { path },
         "has the type object, which says nothing of its members. List them, or use Record<string, unknown>.",
@@ -88,6 +101,11 @@ export class SchemaBuilder implements Walk {
     if (!special) return this.#guardRecursion(type, () => objectSchema(this, type, path, written));
     if (isList(this, special)) return this.#guardRecursion(type, () => arraySchema(this, special, path, written));
     return { type: "string", format: "date-time", pattern: DATE_TIME_PATTERN, [IS_DATE]: true };
+  }
+
+  #unchecked(path: string, schema: Schema): Schema {
+    this.departures.push({ kind: "unchecked-value", path });
+    return schema;
   }
 
   #constraint(type: Type, path: string): Schema {

@@ -1,6 +1,7 @@
 import type { Node } from "typescript/ast";
 import type { Checker, Program, Type } from "typescript/sync";
 import type { JsonValue } from "../../protocol/json.js";
+import type { Departure } from "../../tool/derived-function.js";
 
 /** Marks the schema of a `Date`. A symbol survives a spread and stays out of JSON. */
 export const IS_DATE = Symbol("date");
@@ -29,7 +30,12 @@ export type Schema = {
 export type Written = { node: Node; scope?: ReadonlyMap<string, Written> };
 
 /** Where a type is met: `path` is how an error names it, such as `options.items[]`. */
-export type Place = { path: string; written?: Written };
+export type Place = {
+  path: string;
+  written?: Written;
+  /** Whether a library declares the member here. It tells whose the type is when it is not known as written. */
+  isLibraryMember?: boolean;
+};
 
 /** The state of deriving one function's schema. */
 export interface Walk {
@@ -40,4 +46,6 @@ export interface Walk {
   schemaOf(type: Type, place: Place): Schema;
   /** The sentence follows the path: "has the type ...". Returns a stand-in, so that the walk can go on. */
   refuse(place: Place, sentence: string): Schema;
+  /** Where the schema had to depart from the types. `toolhaft check` tells of each. */
+  readonly departures: Departure[];
 }

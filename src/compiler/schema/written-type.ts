@@ -19,6 +19,11 @@ export function isBuiltIn(program: Program, declaration: NodeHandle | undefined)
   return declaration !== undefined && program.getSourceFileMetadataByPath(declaration.path)?.isDefaultLibrary === true;
 }
 
+/** Whether a file is a library's or TypeScript's own, so that the user cannot change it. */
+export function isLibraryFile(path: string): boolean {
+  return path.includes("/node_modules/");
+}
+
 export function typeNodeOf(declaration: ast.Node | undefined, scope?: Written["scope"]): Written | undefined {
   const node = (declaration as { type?: ast.Node } | undefined)?.type;
   return node && { node, scope };
@@ -32,7 +37,7 @@ export function resolveWritten(walk: Walk, written: Written, depth = 0): Resolve
   if (isWrapper(node)) return follow({ node: node.type, scope });
   if (ast.isIntersectionTypeNode(node)) {
     const notes = node.types.flatMap((part) => follow({ node: part, scope }).notes);
-    return { ...written, notes: notes.map((note) => ({ ...note, description: "" })) };
+    return { ...written, notes: notes.map((note) => ({ ...note, description: "", details: [] })) };
   }
   if (ast.isTypeReferenceNode(node)) {
     const name = node.typeName.getText();

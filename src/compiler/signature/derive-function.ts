@@ -57,8 +57,10 @@ function deriveFunction(program: Program, site: Site, problems: Problem[]): Deri
 
   const builder = new SchemaBuilder(program.getProject().checker, program);
   const parts = readParameters(builder, site, comment.parameters, problems);
-  applyNotes(parts, comment.parameters, builder.definitions, reportTag);
+  applyNotes(parts, comment.parameters, builder, reportTag);
   const input = combine(parts, builder.definitions, report);
+  // A union meets one member in each of its branches.
+  const departures = [...new Map(builder.departures.map((each) => [each.path, each])).values()];
   return {
     site,
     schema: input,
@@ -69,6 +71,7 @@ function deriveFunction(program: Program, site: Site, problems: Problem[]): Deri
       input: input as ObjectSchema,
       options: comment.options,
       arguments: parts.map((part) => part.argument),
+      ...(departures.length > 0 && { extras: { toolhaft: { departures } } }),
     },
   };
 }
@@ -97,7 +100,7 @@ function readParameters(builder: SchemaBuilder, site: Site, notes: ParameterNote
 function applyNotes(
   parts: Part[],
   notes: ParameterNote[],
-  definitions: Record<string, Schema>,
+  { definitions, departures }: SchemaBuilder,
   report: ReportTag,
 ): void {
   const seen = new Set<string>();
@@ -119,7 +122,10 @@ function applyNotes(
       const schema = annotatePath(part.schema, inner, note, reportHere, definitions);
       return schema && (part.schema = schema);
     });
-    if (!isApplied) reportHere(`names no parameter. ${nearestHint(written, parts.flatMap(namesIn))}`);
+    const isLeftOut = departures.some(
+      ({ kind, path: place }) => kind === "left-out-member" && `.${place.replaceAll("[]", "")}`.endsWith(`.${written}`),
+    );
+    if (!isApplied && !isLeftOut) reportHere(`names no parameter. ${nearestHint(written, parts.flatMap(namesIn))}`);
   }
 }
 

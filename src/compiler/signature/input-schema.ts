@@ -13,13 +13,13 @@ import type { Parameter } from "./parameter.js";
 export type Contribution = { schema: Schema; argument: Argument };
 
 export function isChosenByModel({ injection, object }: Parameter): boolean {
-  return !injection && !(object && object.injected.length > 0 && object.fieldCount === 0);
+  return !injection && !object?.isAllHidden;
 }
 
 export function contributionOf(walk: Walk, parameter: Parameter, isSole: boolean): Contribution {
   const { injection, object, node } = parameter;
   if (injection) return { schema: {}, argument: injection };
-  const isFlattened = object && (isSole || object.injected.length > 0 || ast.isObjectBindingPattern(node.name));
+  const isFlattened = object && (isSole || object.isAllHidden || object.injected.length > 0 || ast.isObjectBindingPattern(node.name));
   return isFlattened ? flattened(walk, parameter, object, isSole) : named(walk, parameter, isSole);
 }
 

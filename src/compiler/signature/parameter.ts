@@ -2,7 +2,7 @@ import * as ast from "typescript/ast";
 import { SymbolFlags, type Type, TypeFlags } from "typescript/sync";
 import type { InjectedArgument } from "../../tool/derived-function.js";
 import { isList } from "../schema/array-schema.js";
-import { objectFault } from "../schema/object-schema.js";
+import { isLeftOut, objectFault } from "../schema/object-schema.js";
 import { allowsUndefined, presentMembers } from "../schema/union-schema.js";
 import type { Walk } from "../schema/walk.js";
 import { injectionOf, mentionsInjected } from "./injection.js";
@@ -16,7 +16,7 @@ export type Parameter = {
   isOptional: boolean;
   injection?: InjectedArgument;
   /** Present if the type is one plain object, which may be flattened. */
-  object?: { type: Type; injected: [string, InjectedArgument][]; fieldCount: number };
+  object?: { type: Type; injected: [string, InjectedArgument][]; isAllHidden: boolean };
 };
 
 const LOST_MARKER =
@@ -40,7 +40,9 @@ export function readParameter(walk: Walk, node: ast.ParameterDeclaration, type: 
     const found = readInjection(walk, `${path}.${member.name}`, declaration, types[index] as Type, isMemberOptional);
     return found ? [[member.name, found]] : [];
   });
-  return { ...parameter, object: { type: object, injected, fieldCount: members.length - injected.length } };
+  const leftOut = members.filter((member, index) => isLeftOut(object, member, types[index] as Type));
+  const isAllHidden = members.length > 0 && injected.length + leftOut.length === members.length;
+  return { ...parameter, object: { type: object, injected, isAllHidden } };
 }
 
 function readInjection(

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { TagOptions } from "../../tool/derived-function.js";
 import { closingBrace, type DocComment, splitInlineTags, type Tag } from "../doc-comment.js";
-import { type Note, noteOf, textOfTag } from "../schema/notes.js";
+import { detailsOf, type Note, noteOf, textOfTag } from "../schema/notes.js";
 import { intendedTag, isConstraintTag, OPTION_TAGS } from "../tag-names.js";
 
 /** One `@param`, with the constraints that follow it. */
@@ -41,7 +41,7 @@ export function readToolComment({ summary, tags }: DocComment, report: ReportTag
       : "Write an option without braces, and put other text in backticks.";
     report(tags[0] as Tag, `has {@${name}} in its description. ${fix}`);
   }
-  return { ...comment, description: prose };
+  return { ...comment, description: [prose, ...detailsOf(tags)].filter(Boolean).join("\n\n") };
 }
 
 function readSetting(comment: ToolComment, tag: Tag, text: string, report: ReportTag): void {

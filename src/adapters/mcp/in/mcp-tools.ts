@@ -1,7 +1,7 @@
-import type { Client } from "@modelcontextprotocol/client";
 import { SetupError } from "../../../protocol/errors.js";
 import type { Tool } from "../../../tool/built-tool.js";
 import { checkOptionNames } from "../option-names.js";
+import type { Client } from "../peer-types.js";
 import { visibleJson } from "../visible.js";
 import { followChanges } from "./changes.js";
 import { importTool, Unusable } from "./import-tool.js";

@@ -1,6 +1,6 @@
-import type { Tool as ListedTool } from "@modelcontextprotocol/client";
 import type { Tool } from "../../../tool/built-tool.js";
 import type { ToolOptions } from "../../../tool/definition.js";
+import type { ListedTool } from "../peer-types.js";
 
 type Overlay = ToolOptions<Record<string, unknown>>;
 

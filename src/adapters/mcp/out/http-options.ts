@@ -1,7 +1,7 @@
-import type { AuthInfo } from "@modelcontextprotocol/server";
 import type { Awaitable } from "../../../protocol/awaitable.js";
 import { SetupError } from "../../../protocol/errors.js";
 import { isLoopback } from "../../http-guard.js";
+import type { AuthInfo } from "../peer-types.js";
 
 export type HttpOptions = {
   /** The default is any free port. */

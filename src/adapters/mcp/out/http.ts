@@ -2,10 +2,10 @@ import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { SetupError } from "../../../protocol/errors.js";
 import type { Toolbox } from "../../../toolbox/types.js";
-import { importPeer } from "../../peer.js";
 import { admit, PATH } from "./admission.js";
 import { HTTP_OPTIONS, type HttpOptions, type HttpSettings, httpSettings } from "./http-options.js";
 import { report, type ServerArguments, serviceOf } from "./options.js";
+import { importHttpSdk } from "./sdk.js";
 import { buildServer } from "./server.js";
 import { Sessions } from "./sessions.js";
 import type { Serving } from "./stdio.js";
@@ -18,14 +18,9 @@ export async function serveHttp<Context>(
   box: Toolbox<Context>,
   ...[options]: ServerArguments<Context, HttpOptions>
 ): Promise<HttpServing> {
-  const service = serviceOf("serveHttp()", box, options, HTTP_OPTIONS);
+  const { sdk, node } = await importHttpSdk("serveHttp()");
+  const service = serviceOf("serveHttp()", sdk, box, options, HTTP_OPTIONS);
   const settings = httpSettings(options ?? {});
-  const node = await importPeer(
-    "@modelcontextprotocol/node",
-    "serveHttp()",
-    () => import("@modelcontextprotocol/node"),
-  );
-  const { sdk } = service;
   const maxRequestBodySize = settings.maxBodyBytes;
   const onerror = (error: unknown): void => report(service, error);
   const stateless = sdk.createMcpHandler(() => buildServer(service), { maxRequestBodySize });

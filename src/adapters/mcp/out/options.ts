@@ -1,4 +1,3 @@
-import type { AuthInfo } from "@modelcontextprotocol/server";
 import type { Holding, NoContext } from "../../../context/needs.js";
 import { actorFor } from "../../../pipeline/actor.js";
 import { callQuietly } from "../../../pipeline/lineage.js";
@@ -8,7 +7,7 @@ import type { Listener } from "../../../protocol/events.js";
 import { type Inventory, requireInventory } from "../../../toolbox/inventory.js";
 import type { Toolbox } from "../../../toolbox/types.js";
 import { checkOptionNames } from "../option-names.js";
-import { type Sdk, serverSdk } from "./sdk.js";
+import type { AuthInfo, ServerSdk } from "../peer-types.js";
 
 /** The values, or a function that makes them for each request from its verified auth. */
 type ContextSource<Context> = Holding<Context> | ((auth: AuthInfo | undefined) => Awaitable<Holding<Context>>);
@@ -38,7 +37,7 @@ export type ServerArguments<Context, Extra = unknown> = NoContext extends Contex
 
 /** A toolbox and how to serve it, once the compiler has checked the context. */
 export type Service = {
-  readonly sdk: Sdk;
+  readonly sdk: ServerSdk;
   readonly box: Toolbox<object>;
   readonly inventory: Inventory;
   readonly options: Settings & { context?: object };
@@ -46,10 +45,16 @@ export type Service = {
 
 const NAMES = ["context", "name", "version", "instructions", "listDeferred", "approver", "onEvent", "onError"];
 
-export function serviceOf(taker: string, box: unknown, options: object = {}, more: readonly string[] = []): Service {
+export function serviceOf(
+  taker: string,
+  sdk: ServerSdk,
+  box: unknown,
+  options: object = {},
+  more: readonly string[] = [],
+): Service {
   const inventory = requireInventory(box, taker);
   checkOptionNames(taker, options, [...NAMES, ...more]);
-  return { sdk: serverSdk(taker), box: box as Toolbox<object>, inventory, options };
+  return { sdk, box: box as Toolbox<object>, inventory, options };
 }
 
 export async function contextFor({ options }: Service, auth: AuthInfo | undefined): Promise<object | undefined> {

@@ -1,15 +1,16 @@
-import type { McpServer } from "@modelcontextprotocol/server";
 import type { Toolbox } from "../../../toolbox/types.js";
+import type { McpServer } from "../peer-types.js";
 import { callTool } from "./call.js";
 import { listTools } from "./listing.js";
 import { contextFor, report, type ServerArguments, type Service, serviceOf } from "./options.js";
+import { serverSdk } from "./sdk.js";
 
 /**
  * A toolbox as a server of the official SDK: `connect` it to a transport, or return it from the factory that the SDK's
  * handlers take. Making one costs the same for any number of tools.
  */
 export function mcpServer<Context>(box: Toolbox<Context>, ...[options]: ServerArguments<Context>): McpServer {
-  return buildServer(serviceOf("mcpServer()", box, options));
+  return buildServer(serviceOf("mcpServer()", serverSdk("mcpServer()"), box, options));
 }
 
 export function buildServer(service: Service): McpServer {

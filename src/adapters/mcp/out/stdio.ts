@@ -2,7 +2,8 @@ import type { Writable } from "node:stream";
 import type { RequestId, Transport } from "@modelcontextprotocol/server";
 import type { Toolbox } from "../../../toolbox/types.js";
 import { cancelledBy } from "../messages.js";
-import { report, type ServerArguments, type Service, serviceOf } from "./options.js";
+import { report, type ServerArguments, serviceOf } from "./options.js";
+import { importStdioSdk } from "./sdk.js";
 import { buildServer } from "./server.js";
 
 export type Serving = {
@@ -23,7 +24,6 @@ export async function serveStdio<Context>(
   box: Toolbox<Context>,
   ...[options]: ServerArguments<Context>
 ): Promise<Serving> {
-  const service = serviceOf("serveStdio()", box, options);
   const { stdout, stderr } = process;
   const write = stdout.write.bind(stdout);
   const { Writable } = process.getBuiltinModule("node:stream");
@@ -31,17 +31,27 @@ export async function serveStdio<Context>(
   // A failed write reaches `output` through its callback. Unheard here, it would also end the process.
   stdout.on("error", () => {});
   stdout.write = stderr.write.bind(stderr);
-  const serving = await serveTo(service, output);
-  void serving.closed.then(() => (stdout.write = write));
-  return serving;
+  const restore = (): unknown => (stdout.write = write);
+  const starting = serveTo("serveStdio()", box, options, output);
+  starting.then(({ closed }) => closed).then(restore, restore);
+  return starting;
 }
 
 /** Reads requests from standard input, and writes to `output`. */
-export async function serveTo(service: Service, output: Writable): Promise<Serving> {
-  const sdk = await import("@modelcontextprotocol/server/stdio");
+export async function serveTo(
+  taker: string,
+  box: unknown,
+  options: object | undefined,
+  output: Writable,
+): Promise<Serving> {
+  const { sdk, stdio } = await importStdioSdk(taker);
+  const service = serviceOf(taker, sdk, box, options);
   const input = new (process.getBuiltinModule("node:stream").PassThrough)();
-  const transport = new sdk.StdioServerTransport(input, output);
-  const handle = sdk.serveStdio(() => buildServer(service), { transport, onerror: (error) => report(service, error) });
+  const transport = new stdio.StdioServerTransport(input, output);
+  const handle = stdio.serveStdio(() => buildServer(service), {
+    transport,
+    onerror: (error) => report(service, error),
+  });
   const answered = watchRequests(transport);
 
   // The SDK stops at the end of its input, which would lose the answers to requests that were piped in.
