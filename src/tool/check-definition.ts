@@ -54,6 +54,8 @@ const RULES: Record<Exclude<keyof ToolDefinition, "name">, Rule> = {
   maxOutput: [(value) => isCount(value) || value === Infinity, "a positive whole number, or Infinity"],
 };
 
+export const DEFINITION_FIELDS: readonly string[] = Object.keys(RULES);
+
 /** Other libraries' names for our fields. Ignoring one would drop a schema or an approval in silence. */
 const FOREIGN_FIELDS = new Map([
   ["inputSchema", "input"],

@@ -58,7 +58,7 @@ test("without strict mode, provide() still binds its values and missing context 
       void box.provide({ db }).execute(call, { context: { user: "ann" } });
       void box.provide({ db, user: "ann" }).execute(call);
       void toolbox([box.provide({ db }).provide({ user: "ann" })]).execute(call);
-      void read.provide({ db, user: "ann" }).invoke();
+      void read.invoke({}, { context: { db, user: "ann" } });
       void agent({ model: {} as Model, tools: box.provide({ db, user: "ann" }) }).run("Hello");
       // @ts-expect-error The user is missing.
       void box.provide({ db }).execute(call);

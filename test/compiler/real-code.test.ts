@@ -42,26 +42,32 @@ test("@remarks and @example reach the model, from a function, a member or an ali
   });
 });
 
-test.for(["Feature", "Partial<Feature>", "Mine", "Feature | null"])("a library's any in %s takes any JSON", async (type) => {
-  const { save } = await compiled(
-    `${MAPS} interface Mine extends Feature {}
+test.for(["Feature", "Partial<Feature>", "Mine", "Feature | null"])(
+  "a library's any in %s takes any JSON",
+  async (type) => {
+    const { save } = await compiled(
+      `${MAPS} interface Mine extends Feature {}
     /** Save. @tool */
     function keep(feature: ${type}, note: Anything) { return [feature, note]; }
     export const save = tool(keep);`,
-    LIBRARY,
-  );
-  const feature = { id: "a", properties: { b: [null] }, extra: 1, tags: { c: [{}] }, style: { d: 1 } };
-  expect(await save?.invoke({ feature, note: true })).toEqual([feature, true]);
-  await expect(save?.invoke({ feature: { ...feature, id: {} }, note: true })).rejects.toThrow("id");
-});
-
-test.for(["Feature<any>", "Feature<{ own: any }>", "Feature & { own: any }", "Record<string, any>", "Partial<{ own: any }>"])(
-  "the user's own any in %s is still refused",
-  async (type) => {
-    const source = `${MAPS} \n/** Save. @tool */\nfunction keep(feature: ${type}, id: string) {}`;
-    await expect(compiled(source, LIBRARY)).rejects.toThrow("has the type any");
+      LIBRARY,
+    );
+    const feature = { id: "a", properties: { b: [null] }, extra: 1, tags: { c: [{}] }, style: { d: 1 } };
+    expect(await save?.invoke({ feature, note: true })).toEqual([feature, true]);
+    await expect(save?.invoke({ feature: { ...feature, id: {} }, note: true })).rejects.toThrow("id");
   },
 );
+
+test.for([
+  "Feature<any>",
+  "Feature<{ own: any }>",
+  "Feature & { own: any }",
+  "Record<string, any>",
+  "Partial<{ own: any }>",
+])("the user's own any in %s is still refused", async (type) => {
+  const source = `${MAPS} \n/** Save. @tool */\nfunction keep(feature: ${type}, id: string) {}`;
+  await expect(compiled(source, LIBRARY)).rejects.toThrow("has the type any");
+});
 
 const OPTIONS = `
   type Options = { limit?: number; signal?: AbortSignal | null; onPage?: (page: number) => void; onEnd?(): void };
@@ -89,7 +95,9 @@ test("an optional callback or signal is left out, as is an object that holds not
 test.for(["{ onPage: () => void }", "{ ids?: Set<string> }", "{ onPage?: () => void; [key: string]: unknown }"])(
   "%s is still refused",
   async (type) => {
-    await expect(compiled(`\n/** Do. @tool */\nfunction act(options: ${type}) {}`)).rejects.toThrow("JSON cannot carry");
+    await expect(compiled(`\n/** Do. @tool */\nfunction act(options: ${type}) {}`)).rejects.toThrow(
+      "JSON cannot carry",
+    );
   },
 );
 

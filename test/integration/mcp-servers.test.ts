@@ -9,7 +9,7 @@ import { expect, it } from "vitest";
 import { remote } from "../mcp/remote.js";
 import { folderWith } from "../support/command.js";
 import { clientFor, overMcp, REVISIONS } from "../support/mcp.js";
-import { programPath } from "../support/programs.js";
+import { programPath, requireProgram } from "../support/programs.js";
 import { sampleOf } from "../support/long.js";
 import { readCorpus } from "../support/shared-data.js";
 
@@ -98,4 +98,14 @@ it.each(REVISIONS)("imports the listed tools of real servers over %s, and serves
   });
   expect([imported.length, skipped]).toEqual([tools.length, []]);
   expect((await (await overMcp(toolbox(imported), revision)).listTools()).tools).toHaveLength(imported.length);
+});
+
+it("tells the owner of a version 1 client which package to install", async () => {
+  const { Client: OldClient } = requireProgram("@modelcontextprotocol/sdk/client/index.js") as {
+    Client: typeof Client;
+  };
+  await expect(mcpTools(new OldClient({ name: "old", version: "1" }))).rejects.toMatchObject({
+    name: "SetupError",
+    message: expect.stringContaining("npm install @modelcontextprotocol/client"),
+  });
 });

@@ -6,7 +6,7 @@ export function sourceOf({ imports, body }: PackedProgram): string {
     ${imports}
     const input = { type: "object", properties: { n: { type: "number" } } } as const;
     const box = toolbox([
-      tool({ name: "double", description: "Doubles.", input, execute: ({ n }: { n: number }) => String(n * 2) }),
+      tool({ name: "double", description: "Doubles.", effect: "idempotent", input, execute: ({ n }: { n: number }) => String(n * 2) }),
     ]);
     const call = { id: "1", name: "double", arguments: '{"n": "21"}' };
     export async function main(): Promise<unknown> { ${body} }`;

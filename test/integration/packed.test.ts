@@ -33,7 +33,9 @@ async function passesInJest(folder: string, body: string): Promise<void> {
 async function typeErrors(folder: string, file: string): Promise<string[]> {
   const options = "--noEmit --strict --module nodenext --target esnext --types node".split(" ");
   const words = [join(ROOT, "node_modules/typescript/bin/tsc"), ...options, file];
-  const printed = await run(folder, process.execPath, ...words).catch((failure: Error) => failure.message);
+  const printed = await run(folder, process.execPath, ...words).catch((failure: Error) =>
+    failure.message.includes("error TS") ? failure.message : Promise.reject(failure),
+  );
   return printed.split("\n").filter((line) => /^(?!node_modules\/(?!toolhaft)).*error TS/.test(line));
 }
 

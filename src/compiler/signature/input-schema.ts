@@ -19,7 +19,8 @@ export function isChosenByModel({ injection, object }: Parameter): boolean {
 export function contributionOf(walk: Walk, parameter: Parameter, isSole: boolean): Contribution {
   const { injection, object, node } = parameter;
   if (injection) return { schema: {}, argument: injection };
-  const isFlattened = object && (isSole || object.isAllHidden || object.injected.length > 0 || ast.isObjectBindingPattern(node.name));
+  const isFlattened =
+    object && (isSole || object.isAllHidden || object.injected.length > 0 || ast.isObjectBindingPattern(node.name));
   return isFlattened ? flattened(walk, parameter, object, isSole) : named(walk, parameter, isSole);
 }
 

@@ -1,41 +1,56 @@
-import type { CallToolResult, Client, Tool as ListedTool } from "@modelcontextprotocol/client";
+import type { CallToolResult, Client, Progress, Tool as ListedTool } from "@modelcontextprotocol/client";
 import type { Runtime } from "../../../context/runtime-values.js";
 import type { Effect } from "../../../protocol/call.js";
 import { ToolError } from "../../../protocol/errors.js";
+import type { JsonSchema } from "../../../protocol/json.js";
 import { textOf } from "../../../protocol/result.js";
 import { traceContextOf } from "../../trace-context.js";
 import { ERROR_CODE } from "../error-code.js";
 import { partsOf, valueOf } from "./content.js";
 import { failOnLostStreams } from "./lost-streams.js";
+import { refusalOf } from "./refusals.js";
+import { inSession, SessionLost } from "./session.js";
 
 export type Injected = Pick<Runtime, "call" | "signal" | "progress">;
-type Target = { readonly client: Client; readonly effect: Effect; readonly definition: ListedTool };
+type Target = {
+  /** Chooses the client for a call, from the values that were injected into it. */
+  readonly clientFor: (injected: Injected) => Promise<Client>;
+  readonly effect: Effect;
+  readonly definition: ListedTool;
+  readonly output: JsonSchema | undefined;
+};
 
 /** The pipeline keeps the time. The client's own minute would cut a longer `timeout` short. */
 const NO_TIMEOUT = 2 ** 31 - 1;
 /** An invalid request, an unknown method, and invalid parameters. */
-const REFUSALS: unknown[] = [-32600, -32601, -32602];
+const BAD_REQUESTS: unknown[] = [-32600, -32601, -32602];
 /** How the official servers say, with the code for bad arguments, that the tool ran and its result was bad. */
 const BAD_RESULT = /^(MCP error -32602: )*(Invalid tools\/call result|Output validation error)/;
 
 // A `ToolError` says that nothing changed. Anything else that a write throws becomes `outcome_unknown`.
 export async function callRemote(target: Target, input: Record<string, unknown>, injected: Injected): Promise<unknown> {
-  const { client, definition } = target;
+  const { definition } = target;
   const { call, signal, progress } = injected;
+  const client = await target.clientFor(injected).catch((thrown: unknown) => {
+    throw thrown instanceof ToolError ? thrown : neverRan(target, "has no connection for this caller", thrown);
+  });
   if (!client.transport) throw neverRan(target, "is not connected");
   failOnLostStreams(client.transport);
+
+  // A call that asks the user a question takes several requests. The client reports each round as progress.
+  let hasStarted = false;
+  const onprogress = (report: Progress): void => {
+    hasStarted = true;
+    progress(report);
+  };
   const trace = traceContextOf(call);
-  let result: CallToolResult;
-  try {
-    result = await client.callTool(
-      { name: definition.name, arguments: input, ...(trace && { _meta: trace }) },
-      { signal, timeout: NO_TIMEOUT, onprogress: progress, toolDefinition: definition },
-    );
-  } catch (thrown) {
-    throw explained(target, thrown);
-  }
+  const params = { name: definition.name, arguments: input, ...(trace && { _meta: trace }) };
+  const options = { signal, timeout: NO_TIMEOUT, onprogress, toolDefinition: definition };
+  const result = await inSession(client, () => client.callTool(params, options)).catch((thrown: unknown) => {
+    throw hasStarted ? thrown : explained(target, thrown);
+  });
   if (result.isError) throw errorOf(target, result);
-  return valueOf(result);
+  return valueOf(result, target.output);
 }
 
 function errorOf({ effect }: Target, result: CallToolResult): Error {
@@ -48,16 +63,10 @@ function errorOf({ effect }: Target, result: CallToolResult): Error {
 }
 
 function explained(target: Target, thrown: unknown): unknown {
-  const {
-    code,
-    status,
-    message = "",
-    cause,
-  } = (thrown ?? {}) as { code?: unknown; status?: number; message?: string; cause?: { code?: unknown } };
-  if (REFUSALS.includes(code) && !BAD_RESULT.test(message)) return new ToolError(message, { cause: thrown });
-  if (cause?.code === "ECONNREFUSED") return neverRan(target, "cannot be reached", thrown);
-  const isRefused = status !== undefined && [400, 401, 403, 404, 405, 413, 429].includes(status);
-  return isRefused ? neverRan(target, `refused the request with status ${status}`, thrown) : thrown;
+  const { code, message = "" } = (thrown ?? {}) as { code?: unknown; message?: string };
+  if (BAD_REQUESTS.includes(code) && !BAD_RESULT.test(message)) return new ToolError(message, { cause: thrown });
+  const why = thrown instanceof SessionLost ? "ended the session and must be connected to again" : refusalOf(thrown);
+  return why ? neverRan(target, why, thrown) : thrown;
 }
 
 /** A write must not be taken for one that may have happened. Anything else may be retried. */

@@ -1,15 +1,18 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import type { ContentPart } from "../../../protocol/call.js";
+import type { JsonSchema } from "../../../protocol/json.js";
 import { textOf } from "../../../protocol/result.js";
+import { structuredValue } from "./structured.js";
 
 /** What the server wrote for the model, by the value that it came with, since `toModel` gets only the value. */
 const contents = new WeakMap<object, ContentPart[]>();
 
 /** The structured content if there is any, else the text if that is all, else the parts. */
-export function valueOf(result: CallToolResult): unknown {
+export function valueOf(result: CallToolResult, output: JsonSchema | undefined): unknown {
   const content = partsOf(result);
   const plain = content.every(({ type }) => type === "text") ? textOf({ content }) : content;
-  const value = result.structuredContent === undefined ? plain : result.structuredContent;
+  const structured = structuredValue(result, output);
+  const value = structured === undefined ? plain : structured;
   if (typeof value === "object" && value !== null && content.length > 0) contents.set(value, content);
   return value;
 }

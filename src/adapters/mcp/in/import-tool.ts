@@ -2,12 +2,17 @@ import type { Client, Tool as ListedTool } from "@modelcontextprotocol/client";
 import { runtime } from "../../../context/runtime.js";
 import type { Effect } from "../../../protocol/call.js";
 import { SetupError } from "../../../protocol/errors.js";
-import { isRecord } from "../../../protocol/json.js";
+import { isRecord, type JsonSchema } from "../../../protocol/json.js";
 import { checkedSchema } from "../../../schema/check-schema.js";
 import type { Tool } from "../../../tool/built-tool.js";
+import { DEFINITION_FIELDS } from "../../../tool/check-definition.js";
 import type { LooseDefinition } from "../../../tool/compile.js";
 import { importedTool } from "../../../tool/tool.js";
+import { withoutFormats } from "../formats.js";
+import { checkOptionNames } from "../option-names.js";
+import { visibleJson } from "../visible.js";
 import { callRemote, type Injected } from "./call.js";
+import { checkClient } from "./check-client.js";
 import { contentOf } from "./content.js";
 import { misusesHeaders } from "./header-fields.js";
 import type { McpToolsOptions } from "./options.js";
@@ -15,16 +20,26 @@ import type { McpToolsOptions } from "./options.js";
 /** A fault of the server's, which costs one tool. A fault in the host's options is thrown to the host. */
 export class Unusable extends Error {}
 
-const INJECT = { call: runtime.call, signal: runtime.signal, progress: runtime.progress };
+export const INJECT = { call: runtime.call, signal: runtime.signal, progress: runtime.progress };
+const FROM_SERVER = ["input", "jsonSchema", "output", "inject", "execute"];
+const OVERRIDABLE = DEFINITION_FIELDS.filter((field) => !FROM_SERVER.includes(field));
 
 export function importTool(client: Client, listed: unknown, options: McpToolsOptions): Tool<unknown, unknown> {
   const remote = usable(client, listed);
-  const { prefix = "", trustAnnotations, approval, timeout } = options;
-  const given = Object.entries(options.override?.(remote) ?? {}).filter(([, value]) => value !== undefined);
-  const overlay = Object.fromEntries(given) as Partial<LooseDefinition>;
-  const effect = overlay.effect ?? (trustAnnotations === true ? effectOf(remote) : "write");
-  // The client would report a value that breaks its schema as bad arguments. The pipeline says that the tool did run.
-  const target = { client, effect, definition: { name: remote.name, inputSchema: remote.inputSchema } };
+  const { prefix = "", trustAnnotations, approval, timeout, inject, clientFor = () => client } = options;
+  const overlay = overlayOf(remote, options);
+  const target = {
+    async clientFor(injected: Injected): Promise<Client> {
+      const chosen = await clientFor(injected);
+      checkClient(chosen, "clientFor() must give");
+      return chosen;
+    },
+    effect: overlay.effect ?? (trustAnnotations === true ? effectOf(remote) : "write"),
+    // The client would report a value that breaks its schema as bad arguments. The pipeline says that the tool did run.
+    definition: { name: remote.name, inputSchema: remote.inputSchema },
+    output: outputOf(remote),
+  };
+  const input = withoutFormats(remote.inputSchema);
   return importedTool({
     description: typeof remote.description === "string" ? remote.description : "",
     approval: approval as LooseDefinition["approval"],
@@ -32,12 +47,24 @@ export function importTool(client: Client, listed: unknown, options: McpToolsOpt
     toModel: contentOf,
     ...overlay,
     name: prefix + remote.name,
-    effect,
-    input: remote.inputSchema,
-    output: outputOf(remote),
-    inject: INJECT,
-    execute: (input, injected) => callRemote(target, input as Record<string, unknown>, injected as Injected),
+    effect: target.effect,
+    input,
+    // The model is still shown the formats.
+    jsonSchema: input === remote.inputSchema ? undefined : remote.inputSchema,
+    output: target.output,
+    inject: { ...inject, ...INJECT },
+    execute: (sent, injected) => callRemote(target, sent as Record<string, unknown>, injected as Injected),
   });
+}
+
+function overlayOf(remote: ListedTool, { override }: McpToolsOptions): Partial<LooseDefinition> {
+  const taker = `The override of ${visibleJson(remote.name)}`;
+  const given: unknown = override?.(remote) || {};
+  if (!isRecord(given) || given instanceof Promise)
+    throw new SetupError(`${taker} must be an object of options or undefined, and cannot be async.`);
+  const overlay = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
+  checkOptionNames(taker, overlay, OVERRIDABLE);
+  return overlay;
 }
 
 function usable(client: Client, listed: unknown): ListedTool {
@@ -56,9 +83,9 @@ function usable(client: Client, listed: unknown): ListedTool {
 }
 
 /** A tool whose output cannot be checked can still be called. */
-function outputOf({ name, outputSchema }: ListedTool): object | undefined {
+function outputOf({ name, outputSchema }: ListedTool): JsonSchema | undefined {
   const schema = isRecord(outputSchema) ? schemaOf(name, "output", outputSchema) : undefined;
-  return schema instanceof Error ? undefined : schema;
+  return schema instanceof Error ? undefined : schema && withoutFormats(schema);
 }
 
 function schemaOf(name: string, field: string, schema: object): Record<string, unknown> | Error {

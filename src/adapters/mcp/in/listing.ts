@@ -1,8 +1,10 @@
 import type { Client, StandardSchemaV1, Transport } from "@modelcontextprotocol/client";
 import { isRecord } from "../../../protocol/json.js";
+import { inSession } from "./session.js";
 
 const MOST_PAGES = 10_000;
 const MOST_TOOLS = 100_000;
+const INVALID_PARAMS = -32602;
 
 // The client's own `listTools` refuses a whole page for one malformed tool.
 const ANY_PAGE: StandardSchemaV1 = {
@@ -17,13 +19,20 @@ export async function listAll(client: Client, signal: AbortSignal | undefined): 
   const tools: unknown[] = [];
   const cursors = new Set<string>();
   for (let params: { cursor?: string } = {}; ;) {
-    const page = await pageOf(client, params, signal);
+    // An empty cursor is as good as any, but some servers end their list with one. Sent back, it is refused by those,
+    // or starts their list again.
+    const mayBePastEnd = params.cursor === "";
+    const page = await pageOf(client, params, signal).catch((thrown: unknown) => {
+      if (mayBePastEnd && (thrown as { code?: unknown } | undefined)?.code === INVALID_PARAMS) return { tools: [] };
+      throw thrown;
+    });
     if (!isRecord(page) || !Array.isArray(page.tools))
       throw new Error("The MCP server's answer to tools/list holds no list of tools.");
+    if (mayBePastEnd && tools.length > 0 && nameOf(page.tools[0]) === nameOf(tools[0])) return tools;
     for (const tool of page.tools) tools.push(tool);
     const cursor = page.nextCursor;
-    // Some servers mark the last page with an empty cursor, or by giving the same one again.
-    if (typeof cursor !== "string" || cursor === "" || cursors.has(cursor)) return tools;
+    // Some servers mark the last page by giving the same cursor again.
+    if (typeof cursor !== "string" || cursors.has(cursor)) return tools;
     if (cursors.add(cursor).size >= MOST_PAGES || tools.length > MOST_TOOLS) {
       throw new Error(`The MCP server's list of tools did not end within ${MOST_PAGES} pages or ${MOST_TOOLS} tools.`);
     }
@@ -31,11 +40,15 @@ export async function listAll(client: Client, signal: AbortSignal | undefined): 
   }
 }
 
+function nameOf(listed: unknown): unknown {
+  return isRecord(listed) ? listed.name : undefined;
+}
+
 async function pageOf(client: Client, params: { cursor?: string }, signal: AbortSignal | undefined): Promise<unknown> {
   const latest = client.transport && latestPageOn(client.transport);
   if (latest) latest.page = undefined;
   try {
-    return await client.request({ method: "tools/list", params }, ANY_PAGE, { signal });
+    return await inSession(client, () => client.request({ method: "tools/list", params }, ANY_PAGE, { signal }));
   } catch (thrown) {
     // On a connection of 2026 the client checks the page whatever schema it is given.
     if ((thrown as { code?: unknown } | undefined)?.code === "INVALID_RESULT" && latest?.page) return latest.page;

@@ -1,12 +1,14 @@
+import type { Injections } from "../../../context/keys.js";
+import type { NoContext } from "../../../context/needs.js";
 import { SetupError } from "../../../protocol/errors.js";
-import type { Tool } from "../../../tool/built-tool.js";
 import { checkOptionNames } from "../option-names.js";
 import type { Client } from "../peer-types.js";
 import { visibleJson } from "../visible.js";
 import { followChanges } from "./changes.js";
-import { importTool, Unusable } from "./import-tool.js";
+import { checkClient } from "./check-client.js";
+import { importTool, INJECT, Unusable } from "./import-tool.js";
 import { listAll } from "./listing.js";
-import type { McpToolsOptions } from "./options.js";
+import type { McpTool, McpToolsOptions } from "./options.js";
 
 export type { McpToolsOptions };
 
@@ -15,6 +17,8 @@ const NAMES = [
   "trustAnnotations",
   "approval",
   "timeout",
+  "inject",
+  "clientFor",
   "override",
   "onChange",
   "onSkip",
@@ -26,20 +30,37 @@ const NAMES = [
  * The tools of the server that an official client is connected to, as ordinary tools. Each is a write until
  * `trustAnnotations` or `override` says otherwise.
  */
-export async function mcpTools(client: Client, options: McpToolsOptions = {}): Promise<Tool<unknown, unknown>[]> {
-  if (typeof client?.callTool !== "function")
-    throw new SetupError("mcpTools() takes a Client of @modelcontextprotocol/client.");
+export async function mcpTools<Inject extends Injections = NoContext>(
+  client: Client,
+  options: McpToolsOptions<Inject> = {},
+): Promise<McpTool<Inject>[]> {
+  checkClient(client, "mcpTools() takes");
   if (!client.transport)
     throw new SetupError("mcpTools() needs a connected client. Call await client.connect(transport) first.");
-  checkOptionNames("mcpTools()", options, NAMES);
-  const load = async (): Promise<Tool<unknown, unknown>[]> =>
-    importAll(client, await listAll(client, options.signal), options);
-  return options.onChange ? followChanges(client, load, options) : load();
+  // The compiler has checked that the callbacks and `inject` agree.
+  const settings = options as McpToolsOptions;
+  checkOptions(settings);
+  const load = async (): Promise<McpTool[]> => importAll(client, await listAll(client, options.signal), settings);
+  return (await (options.onChange ? followChanges(client, load, settings) : load())) as McpTool<Inject>[];
 }
 
-function importAll(client: Client, listed: readonly unknown[], options: McpToolsOptions): Tool<unknown, unknown>[] {
+function checkOptions(options: McpToolsOptions): void {
+  checkOptionNames("mcpTools()", options, NAMES);
+  const { clientFor, inject = {} } = options;
+  const taken = Object.keys(inject).find((name) => Object.hasOwn(INJECT, name));
+  if (taken) throw new SetupError(`mcpTools() injects "${taken}" itself. Give your value another name.`);
+  // A toolbox keeps callers' keys and caches apart only for tools that take something from the host.
+  const knowsCaller = Object.values(inject as Injections).some((key) => key?.source === "host");
+  if (clientFor !== undefined && (typeof clientFor !== "function" || !knowsCaller)) {
+    throw new SetupError(
+      "clientFor must be a function of injected values, as in { inject: { user: fromContext() }, clientFor: ({ user }) => ... }.",
+    );
+  }
+}
+
+function importAll(client: Client, listed: readonly unknown[], options: McpToolsOptions): McpTool[] {
   const { onSkip = warn } = options;
-  const tools = new Map<unknown, Tool<unknown, unknown>>();
+  const tools = new Map<unknown, McpTool>();
   for (const each of listed) {
     const name = (each as { name?: unknown } | null)?.name;
     try {

@@ -1,18 +1,35 @@
+import type { Injections } from "../../../context/keys.js";
+import type { HostValues, InjectedValues, NoContext } from "../../../context/needs.js";
+import type { Awaitable } from "../../../protocol/awaitable.js";
 import type { Tool } from "../../../tool/built-tool.js";
 import type { ToolOptions } from "../../../tool/definition.js";
-import type { ListedTool } from "../peer-types.js";
+import type { Client, ListedTool } from "../peer-types.js";
 
-type Overlay = ToolOptions<Record<string, unknown>>;
+type Overlay<Inject extends Injections> = ToolOptions<
+  Record<string, unknown>,
+  unknown,
+  InjectedValues<Inject>,
+  HostValues<Inject>
+>;
 
-export type McpToolsOptions = Pick<Overlay, "approval" | "timeout"> & {
+export type McpTool<Inject extends Injections = NoContext> = Tool<unknown, unknown, HostValues<Inject>>;
+
+export type McpToolsOptions<Inject extends Injections = NoContext> = Pick<
+  Overlay<NoInfer<Inject>>,
+  "approval" | "timeout"
+> & {
   /** Goes, as it is, in front of every name. */
   prefix?: string;
   /** Takes `effect` from the server's `readOnlyHint` and `idempotentHint`. */
   trustAnnotations?: boolean;
+  /** The context that every tool receives, for `clientFor` and `approval`. */
+  inject?: Inject;
+  /** Gives the connected client that makes a call, such as one with the caller's own token. */
+  clientFor?: (values: InjectedValues<NoInfer<Inject>>) => Awaitable<Client>;
   /** Options for one tool, given it as the server listed it. They win over the rest. */
-  override?: (tool: ListedTool) => (Overlay & { description?: string }) | undefined;
+  override?: (tool: ListedTool) => (Overlay<NoInfer<Inject>> & { description?: string }) | undefined;
   /** Gets the whole new list each time that the server's changes. */
-  onChange?: (tools: Tool<unknown, unknown>[]) => unknown;
+  onChange?: (tools: McpTool<NoInfer<Inject>>[]) => unknown;
   /** Hears of each tool that cannot be used. The default is `console.warn`. */
   onSkip?: (skipped: { name: string; reason: string }) => void;
   /** Hears why a changed list could not be fetched. The default is `console.error`. */

@@ -3,6 +3,7 @@ import { isEnabled } from "../../../pipeline/find-tool.js";
 import type { Effect } from "../../../protocol/call.js";
 import { isRecord, type JsonSchema } from "../../../protocol/json.js";
 import type { ToolSpec } from "../../../protocol/spec.js";
+import { withoutFormats } from "../formats.js";
 import type { Service } from "./options.js";
 
 // An effect does not say whether a change destroys anything, so the protocol's cautious default is spelt out.
@@ -24,9 +25,18 @@ function toolOf({ name, description, inputSchema, outputSchema, effect = "write"
     name,
     description,
     inputSchema: wellFormed(inputSchema) as Tool["inputSchema"],
-    ...(outputSchema && { outputSchema: wellFormed(outputSchema) }),
+    ...(outputSchema && { outputSchema: servedOutput(outputSchema) }),
     annotations: { ...ANNOTATIONS[effect], ...(annotations as ToolAnnotations | undefined) },
   };
+}
+
+const servedOutputs = new WeakMap<JsonSchema, JsonSchema>();
+
+/** The official client enforces formats by its own rules, and would refuse results that the tool's schema accepts. */
+export function servedOutput(schema: JsonSchema): JsonSchema {
+  const served = servedOutputs.get(schema) ?? wellFormed(withoutFormats(schema));
+  servedOutputs.set(schema, served);
+  return served;
 }
 
 /** Clients check these two keywords of each root, and refuse the whole list for one that is written loosely. */

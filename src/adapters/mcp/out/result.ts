@@ -1,11 +1,21 @@
 import type { CallToolResult, ContentBlock, Server } from "@modelcontextprotocol/server";
+import type { OutputChecker } from "../../../protocol/arguments.js";
 import type { ContentPart } from "../../../protocol/call.js";
 import { uniqueId } from "../../../protocol/ids.js";
+import type { JsonSchema } from "../../../protocol/json.js";
 import type { ErrorCode, ErrorResult, OkResult } from "../../../protocol/result.js";
+import { outputChecker } from "../../../schema/output.js";
 import { ERROR_CODE } from "../error-code.js";
+import { servedOutput } from "./listing.js";
 import { report, type Service } from "./options.js";
 
-export function resultOf(service: Service, server: Server, result: OkResult | ErrorResult): CallToolResult {
+const checkers = new WeakMap<JsonSchema, OutputChecker>();
+
+export async function resultOf(
+  service: Service,
+  server: Server,
+  result: OkResult | ErrorResult,
+): Promise<CallToolResult> {
   const content = result.content.map(blockOf);
   if (result.status === "error") return failed(result.error.code, content);
   try {
@@ -17,12 +27,26 @@ export function resultOf(service: Service, server: Server, result: OkResult | Er
     // Without `output`, nobody has said that the whole value is fit to leave the process.
     if (!tool?.output) return { content };
     const structuredContent: unknown = JSON.parse(JSON.stringify(result.artifact) ?? "null");
+    if (tool.spec.outputSchema) await checkServed(result.name, tool.spec.outputSchema, structuredContent);
     return server.projectCallToolResult({ content, structuredContent }, tool.spec.outputSchema);
   } catch (thrown) {
     report(service, thrown);
     const text = `Tool "${result.name}" did run, but its result could not be sent (call ${result.callId}).`;
     return failed("invalid_output", [{ type: "text", text }]);
   }
+}
+
+/**
+ * The pipeline checked the value, but a client checks its JSON against the listed schema. The two can differ: NaN
+ * becomes null, a library may accept more than its JSON Schema says, and middleware may have changed the value since.
+ */
+async function checkServed(name: string, schema: JsonSchema, json: unknown): Promise<void> {
+  const checker = checkers.get(schema) ?? outputChecker(name, servedOutput(schema));
+  checkers.set(schema, checker);
+  const checked = await checker.check(json);
+  if (checked.ok) return;
+  const places = checked.issues.map(({ path }) => path || "its root").join(", ");
+  throw new TypeError(`Tool "${name}" gave a value whose JSON breaks its outputSchema at ${places}.`);
 }
 
 function failed(code: ErrorCode, content: ContentBlock[]): CallToolResult {
