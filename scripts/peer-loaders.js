@@ -1,23 +1,27 @@
 // An adapter loads its optional peer with `require("name")`: at first use, and without a top-level await, which would
 // keep the adapter out of CommonJS bundles. That is right as it stands in the CommonJS build. An application that
 // imports us has imported the peer too, though, and `require` would give us the peer's other copy, whose classes fail
-// the application's `instanceof`. So in the ES build, each `require("name")` becomes a call of a small loader.
+// the application's `instanceof`. So in the ES build, each `require("name")` becomes a call of a small loader, which
+// `imports` in package.json chooses.
 import { posix } from "node:path";
 
 const REQUIRE = /\brequire\("([^"]+)"\)/g;
 const MCP_SERVER = "@modelcontextprotocol/server";
 
-/** Node and bundlers can both `require` an ES module, and what that module imports is the peer's ES copy. */
+/**
+ * Node can `require` an ES module, and what that module imports is the peer's ES copy. A bundler gets a plain import
+ * instead, since its `require` gives a promise for a peer that it was told to leave out of the bundle.
+ */
 function loaderFiles(peer) {
   return {
-    [`${peer}.cjs`]: `module.exports = () => require("./${posix.basename(peer)}.js");\n`,
-    [`${peer}.js`]: `export * from "${peer}";\n`,
+    [`${peer}.cjs`]: `module.exports = () => require("./${posix.basename(peer)}.js").default();\n`,
+    [`${peer}.js`]: `import * as peer from "${peer}";\nexport default () => peer;\n`,
   };
 }
 
 // A bundler stops at a static import of a missing package, and an MCP client need not install the server's. It only
 // forgives `import()` and `require` inside `try`. The ES copy arrives before the first request, which is when the SDK
-// tests for its own class, and the other copy serves until then. `imports` in package.json gives bundlers this file.
+// tests for its own class, and the other copy serves until then.
 const MCP_SERVER_IN_BUNDLE = `let imported;
 (async () => {
   try { imported = await import("${MCP_SERVER}"); } catch {}

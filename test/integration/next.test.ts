@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { ROOT } from "../support/command.js";
 import { LONG } from "../support/long.js";
 import { asInstalled, output, packedProject } from "../support/packed.js";
+import { LANGCHAIN, MCP_SERVER, sourceOf } from "./packed-programs.js";
 
 const [, FIRST_EXAMPLE = ""] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8")) ?? [];
 
@@ -28,19 +29,44 @@ const APP = {
     }`,
 };
 
-test.runIf(LONG)("Next.js builds the README's example and a generated module, with either bundler", async () => {
-  const others = ["react", "react-dom", "@types/react", "@types/node", "@modelcontextprotocol/client"].map(asInstalled);
-  const folder = await packedProject(APP, ["next@16.5.3", "typescript@5", ...others]);
-  const run = (command: string, ...words: string[]): Promise<string> =>
-    output(folder, join(folder, "node_modules/.bin", command), words, { NEXT_TELEMETRY_DISABLED: "1" });
+const BUNDLERS = ["--turbopack", "--webpack"];
 
+async function nextProject(files: Record<string, string>, peers: string[]) {
+  const others = ["react", "react-dom", "@types/react", "@types/node", ...peers].map(asInstalled);
+  const folder = await packedProject(files, ["next@16.5.3", "typescript@5", ...others]);
+  return {
+    read: (path: string): string => readFileSync(join(folder, path), "utf8"),
+    run: (command: string, ...words: string[]): Promise<string> =>
+      output(folder, join(folder, "node_modules/.bin", command), words, { NEXT_TELEMETRY_DISABLED: "1" }),
+  };
+}
+
+test.runIf(LONG)("Next.js builds the README's example and a generated module, with either bundler", async () => {
+  const { read, run } = await nextProject(APP, ["@modelcontextprotocol/client"]);
   await run("next", "typegen");
-  expect(readFileSync(join(folder, "tsconfig.json"), "utf8")).toContain('"strict": false');
+  expect(read("tsconfig.json")).toContain('"strict": false');
   await run("toolhaft", "generate", "lib/greet.ts");
-  for (const bundler of ["--turbopack", "--webpack"]) {
+  for (const bundler of BUNDLERS) {
     expect(await run("next", "build", bundler)).toContain(
       "Refunded $20 on ann's order 17.\nReplayed, not paid twice: true",
     );
-    expect(readFileSync(join(folder, ".next/server/app/greet.body"), "utf8")).toBe("Ann greets Bob, function");
+    expect(read(".next/server/app/greet.body")).toBe("Ann greets Bob, function");
+  }
+});
+
+test.runIf(LONG)("in Next.js an adapter gets the application's copy of its peer, bundled or external", async () => {
+  const files = {
+    "next.config.mjs": 'export default { serverExternalPackages: ["@langchain/core"] };',
+    "lib/mcp.ts": sourceOf(MCP_SERVER),
+    "lib/langchain.ts": sourceOf(LANGCHAIN),
+    "app/both/route.ts": `import * as langchain from "../../lib/langchain";
+      import * as mcp from "../../lib/mcp";
+      export const dynamic = "force-static";
+      export const GET = async () => Response.json([await mcp.main(), await langchain.main()]);`,
+  };
+  const { read, run } = await nextProject(files, [...MCP_SERVER.peers, ...LANGCHAIN.peers]);
+  for (const bundler of BUNDLERS) {
+    await run("next", "build", bundler);
+    expect(JSON.parse(read(".next/server/app/both.body")), bundler).toEqual([MCP_SERVER.gives, LANGCHAIN.gives]);
   }
 });

@@ -39,7 +39,7 @@ async function typeErrors(folder: string, file: string): Promise<string[]> {
   return printed.split("\n").filter((line) => /^(?!node_modules\/(?!toolhaft)).*error TS/.test(line));
 }
 
-test.for([NO_PEER, MCP_CLIENT, ...(LONG ? [MCP_SERVER, LANGCHAIN, ...OTHERS] : [])])(
+test.for([MCP_CLIENT, ...(LONG ? [NO_PEER, MCP_SERVER, LANGCHAIN, ...OTHERS] : [])])(
   "with $name installed, a program can be imported, required, bundled, type-checked and run by Jest",
   async (program) => {
     const source = sourceOf(program);
