@@ -30,6 +30,7 @@ export function repaired(value: unknown, kind: RepairKind): Verdict {
   return edited(value, [{ path: "", kind }]);
 }
 
+const THREE_LETTERS = /\p{L}\P{L}*\p{L}\P{L}*\p{L}/u;
 const foldedMembers = new WeakMap<readonly Branch[], Map<string, string[]>>();
 
 /** One reading for each listed string that differs from `text` only in letter case. */
@@ -42,5 +43,8 @@ export function caseReadings(branches: readonly Branch[], text: string): Verdict
         byFold.set(member.toLowerCase(), [...(byFold.get(member.toLowerCase()) ?? []), member]);
     }
   }
-  return (byFold.get(text.toLowerCase()) ?? []).map((member) => repaired(member, "enum_case"));
+  const members = byFold.get(text.toLowerCase()) ?? [];
+  // In a unit or a short code, case is meaning: "1M" is not "1m", and "MW" is not "mW".
+  if (members.length === 1 && !THREE_LETTERS.test(text)) return [];
+  return members.map((member) => repaired(member, "enum_case"));
 }

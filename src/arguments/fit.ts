@@ -25,6 +25,9 @@ export type FitSettings = {
 const MOST_REPAIRS = 250_000;
 const MOST_PATH_CHARACTERS = 100 * MOST_REPAIRS;
 
+// In much of the world, "12.000" is twelve thousand.
+const THOUSANDS_OR_FRACTION = /^-?[1-9]\d{0,2}\.\d{3}$/;
+
 /** Holds one call's arguments against a shape: what is wrong, and what can be put right with a single reading. */
 export class Fitting {
   readonly #settings: FitSettings;
@@ -83,6 +86,11 @@ export class Fitting {
   }
 
   #decode(shape: Shape, text: string): Verdict | undefined {
+    if (THOUSANDS_OR_FRACTION.test(text) && admitting(shape, "integer").length + admitting(shape, "number").length > 0)
+      return faulty(
+        "mismatch",
+        () => `ambiguous: the point in ${quote(text)} may mark thousands; send a number without quotes`,
+      );
     const room = this.#settings.deepest - this.#depth;
     const key = this.#unionDepth > 0 ? `${room} ${text}` : undefined;
     const quoted = (key && this.#quoted.get(key)) || readQuoted(text, room);
@@ -124,6 +132,11 @@ export class Fitting {
           : `expected ${expectation(shape)} within ±${Number.MAX_SAFE_INTEGER}`;
       return faulty("loss", () => `${quote(number)} is too large to be read exactly; ${advice}`);
     }
+    if (numeric && this.#quoteDepth > 0 && numeral?.isRounded && !numeral.isExact)
+      return faulty(
+        "loss",
+        () => `${quote(number)} has more digits than a number can hold; send fewer, without quotes`,
+      );
     return fitScalar(shape, value);
   }
 

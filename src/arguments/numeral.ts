@@ -20,9 +20,18 @@ export class Numeral {
 
   /** For a large number with a point or an exponent: whether its value has just the digits that were written. */
   get isExact(): boolean {
-    const digits = (text: string): string => /[1-9](\d*[1-9])?/.exec(text.replace(/e.*|\./gi, ""))?.[0] ?? "";
-    return Number.isInteger(this.value) && digits(BigInt(this.value).toString()) === digits(this.text);
+    return Number.isInteger(this.value) && digitsOf(BigInt(this.value).toString()) === digitsOf(this.text);
   }
+
+  /** Whether its value, written out again, has other digits than these. */
+  get isRounded(): boolean {
+    return digitsOf(String(this.value)) !== digitsOf(this.text);
+  }
+}
+
+/** A number's significant digits. */
+function digitsOf(text: string): string {
+  return /[1-9](\d*[1-9])?/.exec(text.replace(/e.*|\./gi, ""))?.[0] ?? "";
 }
 
 export function numberOf(text: string): number | Numeral {
