@@ -1,32 +1,8 @@
-import type { Delta, ModelReply } from "toolhaft";
 import { openaiChatModel } from "toolhaft/openai";
 import { expect, test } from "vitest";
-import { object, specOf } from "./formats.js";
+import { type Fragment, stream, tools } from "./chat-fragments.js";
 
-type Fragment = [index: number | undefined, id: string | undefined, name: string | undefined, text: string];
 const _ = undefined;
-const tools = ["f", "g", "f_all", "gf"].map((name) => specOf(object({}), name));
-
-/** The finish reason comes in the same chunk as the last fragment, and no fragment has a `type`. */
-async function stream(
-  fragments: Fragment[],
-  finish: string | null = "tool_calls",
-): Promise<ModelReply & { deltas: Delta[] }> {
-  async function* chunks(): AsyncGenerator<object> {
-    yield { choices: [] };
-    for (const [position, [index, id, name, text]] of fragments.entries()) {
-      const delta = { tool_calls: [{ index, id, function: { name, arguments: text } }] };
-      yield { choices: [{ index: 0, delta, finish_reason: position === fragments.length - 1 ? finish : null }] };
-    }
-  }
-  const deltas: Delta[] = [];
-  const model = openaiChatModel({ chat: { completions: { create: async () => chunks() } } }, { model: "m" });
-  return {
-    ...(await model.generate({ system: "", messages: [], tools, onDelta: (delta) => deltas.push(delta) })),
-    deltas,
-  };
-}
-
 const [A, B] = ['{"a":1}', '{"b":2}'];
 
 test.each<[string, Fragment[], string[]]>([
@@ -109,9 +85,9 @@ test.each<[string, Fragment[], string[]]>([
     "one id for all calls",
     [
       [0, "x", "f", A],
-      [1, "x", "f", A],
+      [1, "x", "f", B],
     ],
-    [`x f ${A}`, `x f ${A}`],
+    [`x f ${A}`, `x f ${B}`],
   ],
   [
     "one id and one index for all calls",
@@ -230,7 +206,7 @@ test.each<[string, Fragment[], string[]]>([
   expect(heard).toEqual(calls.map((call) => call.arguments));
 });
 
-test.each([null, "length", "model_length", "error", "insufficient_system_resource"])(
+test.each(["abort", "length", "model_length", "error", "insufficient_system_resource"])(
   "a stream that ends with %s is cut off, even if its text parses",
   async (reason) => {
     expect(

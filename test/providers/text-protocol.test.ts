@@ -10,6 +10,7 @@ import {
   tool,
   toolbox,
 } from "toolhaft";
+import { scriptedModel } from "toolhaft/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
 
@@ -95,7 +96,7 @@ test.each<[string, string, string[]]>([
   ["arguments beside the name", '<tool_call>{"name":"echo","text":"a"}</tool_call>', ["invalid_arguments"]],
   ["two objects in one block", '<tool_call>{"name":"echo"} {"name":"echo"}</tool_call>', ["invalid_arguments"]],
   ["a block that ends early", '<tool_call>{"name":"echo","arguments":{"text":"a"}', ["truncated_arguments"]],
-  ["a block that is no JSON", "<tool_call>echo(a)</tool_call>", ["unknown_tool"]],
+  ["a block that is no JSON", "<tool_call>echo(a)</tool_call>", ["invalid_arguments"]],
   ["a call in its reasoning", `<think>${block("a")}</think>${block("b")}`, ["b"]],
   ["a tag in inline code", "I would use `<tool_call>` for that.", []],
   ["a result that it made up", `${block("a")}<tool_result>fine</tool_result>${block("b")}`, ["a"]],
@@ -122,4 +123,10 @@ test("the text deltas add up to the reply's words, however the stream is cut", a
     expect(heard("arguments")).toEqual(reply.calls.map((call) => call.arguments));
   });
   await fc.assert(property, { seed: 7, numRuns: 200 });
+});
+
+test("a call that the server took out of the text itself is not lost", async () => {
+  const inner = scriptedModel([{ calls: [{ name: "echo", arguments: '{"text":"a"}' }] }, "Done."]);
+  expect((await agent({ model: textProtocol(inner), tools: box }).run("Go")).results.map(textOf)).toEqual(["a"]);
+  expect(inner.requests[1]?.messages[1]).toMatchObject({ text: block("a"), calls: [] });
 });

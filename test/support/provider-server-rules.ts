@@ -67,7 +67,7 @@ function chat({ tools, messages = [], tool_choice, parallel_tool_calls, model }:
     need(message.content?.length || message.tool_calls?.length, "an empty message");
     need(message.tool_calls?.length !== 0 && !("annotations" in message), "a field that only a response may have");
     need(
-      message.role !== "assistant" || !String(model).includes("deepseek") || "reasoning_content" in message,
+      message.role !== "assistant" || !/^deepseek-(v4|reasoner)$/.test(String(model)) || "reasoning_content" in message,
       "reasoning_content",
     );
     owed = message.tool_calls?.map((call) => call.id) ?? [];

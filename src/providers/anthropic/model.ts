@@ -2,7 +2,7 @@ import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
 import type { Model, Usage } from "../../protocol/model.js";
 import { type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
-import { eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
+import { edited, eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
 import { aliasChoice, choiceFor, type ToolChoice } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import { markCutOff } from "../wire/wire.js";
@@ -14,9 +14,9 @@ import {
   replayable,
   type State,
 } from "./history.js";
+import { anthropicAccepts } from "./media.js";
 import { gatherMessage, type Response } from "./stream.js";
 import {
-  anthropicAccepts,
   anthropicCalls,
   anthropicCatalog,
   anthropicTools,
@@ -85,8 +85,9 @@ export function anthropicModel<const Params extends ModelSettings & { max_tokens
           }),
           messages: [...messages, ...sofar],
           tool_choice: preamble.tools && choice,
+          ...(stream && { stream }),
         };
-        const answer = await client.messages.create({ ...body, ...(stream && { stream }) } as never, { signal });
+        const answer = await client.messages.create(edited(params, body) as never, { signal });
         response = stream ? await gatherMessage(eventsOf(answer, signal), catalog, onDelta) : (answer as Response);
         content.push(...readMessage(response).blocks);
         container = response.container?.id ?? container;

@@ -1,5 +1,7 @@
 import type { Delta } from "../../protocol/model.js";
+import { StreamedArguments } from "../model/streamed-arguments.js";
 import type { Catalog } from "../wire/catalog.js";
+import { isWholeArguments } from "../wire/json-text.js";
 import { standInId } from "../wire/wire.js";
 import { type Block, isCall } from "./wire.js";
 
@@ -27,6 +29,8 @@ type Event = {
   delta?: Partial<Response> & { type?: string; partial_json?: string; text?: string; citation?: unknown };
 };
 
+type Slot = { block: Block; position: number; json: StreamedArguments };
+
 /**
  * The response that a stream adds up to, with each input as the text that was streamed. The client's own helper
  * would round large numbers and close an input that was cut off.
@@ -37,7 +41,9 @@ export async function gatherMessage(
   onDelta?: (delta: Delta) => void,
 ): Promise<Response> {
   const response: Response = { content: [], stop_reason: null };
-  const open = new Map<unknown, { block: Block; position: number; json: string }>();
+  const slots: Slot[] = [];
+  const open = new Map<unknown, Slot>();
+  let hasStopped = false;
   let calls = 0;
   const tell = (block: Block, index: number, text: string): void => {
     if (!isCall(block)) return;
@@ -52,7 +58,9 @@ export async function gatherMessage(
   const begin = (block: Block, index: number | undefined): void => {
     const position = isCall(block) ? calls++ : -1;
     response.content.push(block);
-    open.set(index, { block, position, json: "" });
+    const slot = { block, position, json: new StreamedArguments() };
+    slots.push(slot);
+    open.set(index, slot);
     if (block.type === "text" && block.text) onDelta?.({ type: "text", text: block.text as string });
     // A call made by the model's own code arrives whole.
     tell(block, position, Object.keys(block.input ?? {}).length > 0 ? JSON.stringify(block.input) : "");
@@ -63,6 +71,7 @@ export async function gatherMessage(
     if (counts.length > 0) response.usage = { ...response.usage, ...Object.fromEntries(counts) };
     response.stop_reason = delta?.stop_reason ?? message?.stop_reason ?? response.stop_reason;
     response.container = delta?.container ?? message?.container ?? response.container;
+    hasStopped ||= type === "message_stop";
     if (type === "message_start") message?.content?.forEach(begin);
     if (type === "content_block_start" && content_block) begin({ ...content_block }, index);
 
@@ -71,8 +80,8 @@ export async function gatherMessage(
     const { block } = slot;
     const { type: kind, partial_json, citation, ...pieces } = delta;
     if (partial_json) {
-      block.input = slot.json += partial_json;
-      tell(block, slot.position, partial_json);
+      slot.json.add(partial_json);
+      if (!slot.json.mayRepeat) tell(block, slot.position, partial_json);
     }
     if (citation) block.citations = [...((block.citations as unknown[] | null) ?? []), citation];
     for (const [field, piece] of Object.entries<unknown>(pieces)) {
@@ -80,5 +89,10 @@ export async function gatherMessage(
     }
     if (kind === "text_delta" && delta.text) onDelta?.({ type: "text", text: delta.text });
   }
+
+  for (const { block, json } of slots) if (json.joined !== "") block.input = json.settle();
+  // A compatible server may give no reason. Then each call's own text must show that it is whole.
+  const isWhole = ({ block, json }: Slot): boolean => !isCall(block) || isWholeArguments(json.settle());
+  if (hasStopped && slots.length > 0 && slots.every(isWhole)) response.stop_reason ||= "end_turn";
   return response;
 }

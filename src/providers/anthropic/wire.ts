@@ -6,10 +6,12 @@ import type { ToolSpec } from "../../protocol/spec.js";
 import { COMMON_NAMES } from "../dialect/aliases.js";
 import type { SentSchema } from "../dialect/dialect.js";
 import { Catalog } from "../wire/catalog.js";
-import { type Accepts, isPicture, mediaOf, NO_MEDIA, resultParts } from "../wire/content.js";
+import { type Accepts, isPicture, mediaOf, resultParts } from "../wire/content.js";
+import { withoutRepeats } from "../wire/repeats.js";
 import { markCutOff, notAReply, standInId, type Wire, type WireOptions } from "../wire/wire.js";
 import { BUDGETS, loose, strict } from "./dialects.js";
 import { examplesOf } from "./examples.js";
+import { anthropicAccepts } from "./media.js";
 
 export type AnthropicTool = {
   name: string;
@@ -92,7 +94,9 @@ export function readMessage(reply: AnthropicReply): { blocks: Block[]; finish: M
   const message: Record<string, unknown> = isRecord(reply) ? reply : { content: reply };
   const content = isRecord(reply) && typeof message.content === "string" ? [] : message.content;
   if (!Array.isArray(content)) throw notAReply("Anthropic", `its "content"`);
-  const blocks: Block[] = content.filter(isRecord);
+  const blocks = withoutRepeats<Block>(content.filter(isRecord), (block) =>
+    isCall(block) ? { ...block, arguments: block.input } : undefined,
+  );
   // Content alone does not say how it ended, so it is taken as whole.
   const reason = "stop_reason" in message || message.type === "message" ? message.stop_reason : "end_turn";
   if (reason === "refusal") return { blocks, finish: "refused" };
@@ -110,10 +114,6 @@ export function anthropicCalls(blocks: readonly Block[], catalog: Catalog): Tool
   return blocks
     .filter(isCall)
     .map((block, index) => catalog.restore(block.id || standInId(index), block.name, block.input));
-}
-
-export function anthropicAccepts({ media = true }: WireOptions): Accepts {
-  return media ? (type) => isPicture(type) || type === "application/pdf" : NO_MEDIA;
 }
 
 export function anthropicPart(part: ContentPart): Part {

@@ -1,11 +1,12 @@
 import type { ContentPart } from "../../protocol/call.js";
 import type { Model, Usage } from "../../protocol/model.js";
+import { BOTCHED_ENDING, botchedReply } from "../model/botched-call.js";
 import { aliasedArguments, type AssistantTurn, type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
-import { eventsOf, type ModelSettings, perToolList, refuseFields, requestFields } from "../model/settings.js";
+import { edited, eventsOf, type ModelSettings, perToolList, refuseFields, requestFields } from "../model/settings.js";
 import { aliasChoice, choiceFor, type ToolChoice } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import type { Catalog } from "../wire/catalog.js";
-import { type Accepts, NO_MEDIA, sendable } from "../wire/content.js";
+import { accepting, type Accepts, NO_MEDIA, sendable } from "../wire/content.js";
 import { markCutOff } from "../wire/wire.js";
 import { gatherContent, isBareText, type Response } from "./stream.js";
 import {
@@ -22,6 +23,8 @@ import {
 type Method = (params: never) => PromiseLike<unknown>;
 type ToolConfig = { functionCallingConfig?: object };
 
+const RECORDINGS = accepting(/^(audio|video)\//, 20);
+
 // Google's placeholder for a call that Gemini did not make itself.
 const UNSIGNED = "skip_thought_signature_validator";
 
@@ -35,8 +38,7 @@ export function geminiModel<const Params extends ModelSettings & { config?: obje
   refuseFields("geminiModel", config, ["systemInstruction"]);
   const rules: HistoryRules = { format: "gemini", model: params.model, takesId: () => true };
   const inResults = geminiAccepts(params);
-  const fromUser: Accepts =
-    params.media === false ? NO_MEDIA : (type) => inResults(type) || /^(audio|video)\//.test(type);
+  const fromUser: Accepts = params.media === false ? NO_MEDIA : (part) => inResults(part) || RECORDINGS(part);
   const mediaInside = !/gemini-[12]\b/.test(params.model);
   const prepare = perToolList((specs) => {
     const catalog = geminiCatalog(specs, params);
@@ -60,7 +62,7 @@ export function geminiModel<const Params extends ModelSettings & { config?: obje
         ...otherConfig,
         ...(request.tools.length > 0 && Object.keys(functionCallingConfig).length > 0 && { functionCallingConfig }),
       };
-      const body = {
+      const body = edited(params, {
         ...fields,
         contents: turnsOf<Part[]>(messages, rules).flatMap((turn) =>
           turn.role === "user"
@@ -74,7 +76,7 @@ export function geminiModel<const Params extends ModelSettings & { config?: obje
           ...(Object.keys(sentConfig).length > 0 && { toolConfig: sentConfig }),
           ...(signal && { abortSignal: signal }),
         },
-      };
+      });
       signal?.throwIfAborted();
       const response = onDelta
         ? await gatherContent(
@@ -88,12 +90,18 @@ export function geminiModel<const Params extends ModelSettings & { config?: obje
         candidates: response.candidates,
         promptFeedback: response.promptFeedback,
       });
+      const text = parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
+      const usage = response.usageMetadata && { usage: usageIn(response.usageMetadata) };
+      const { finishReason = "", finishMessage = "" } = response.candidates?.[0] ?? {};
+      if (BOTCHED_ENDING.test(finishReason))
+        return { ...botchedReply(`${finishReason} ${finishMessage}`.trim(), text), ...usage };
+
       const calls = markCutOff(geminiCalls(parts, catalog), finish !== "stop");
       return {
-        text: parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join(""),
+        text,
         calls,
         finish,
-        ...(response.usageMetadata && { usage: usageIn(response.usageMetadata) }),
+        ...usage,
         native: nativeOf(
           rules,
           calls,

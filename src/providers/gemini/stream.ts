@@ -5,7 +5,7 @@ import { standInId } from "../wire/wire.js";
 import type { FunctionCall, Part } from "./wire.js";
 
 export type Response = {
-  candidates?: { index?: number; content?: { parts?: Part[] }; finishReason?: string }[];
+  candidates?: { index?: number; content?: { parts?: Part[] }; finishReason?: string; finishMessage?: string }[];
   promptFeedback?: { blockReason?: string };
   usageMetadata?: Partial<
     Record<`${"prompt" | "toolUsePrompt" | "cachedContent" | "candidates" | "thoughts"}TokenCount`, number>
@@ -23,6 +23,7 @@ export async function gatherContent(
   const response: Response = {};
   const parts: Part[] = [];
   let finishReason: string | undefined;
+  let finishMessage: string | undefined;
   let unfinished: Part | undefined;
   let calls = 0;
 
@@ -31,6 +32,7 @@ export async function gatherContent(
     response.promptFeedback = chunk.promptFeedback ?? response.promptFeedback;
     const candidate = chunk.candidates?.find(({ index }) => !index);
     finishReason = candidate?.finishReason ?? finishReason;
+    finishMessage = candidate?.finishMessage ?? finishMessage;
     for (const part of candidate?.content?.parts ?? []) {
       const last = parts.at(-1);
       if (part.functionCall) {
@@ -56,7 +58,10 @@ export async function gatherContent(
       if (part.text && !part.thought) onDelta?.({ type: "text", text: part.text });
     }
   }
-  return { ...response, candidates: parts.length > 0 || finishReason ? [{ content: { parts }, finishReason }] : [] };
+  return {
+    ...response,
+    candidates: parts.length > 0 || finishReason ? [{ content: { parts }, finishReason, finishMessage }] : [],
+  };
 }
 
 /** A signed part is never merged with another. */

@@ -5,7 +5,8 @@ import { textOf, type ToolResult } from "../../protocol/result.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import type { SentSchema } from "../dialect/dialect.js";
 import { Catalog, type ProviderRules } from "../wire/catalog.js";
-import { type Accepts, mediaOf, type MediaPart, NO_MEDIA, resultParts } from "../wire/content.js";
+import { accepting, type Accepts, mediaOf, type MediaPart, NO_MEDIA, resultParts } from "../wire/content.js";
+import { withoutRepeats } from "../wire/repeats.js";
 import { isStandInId, markCutOff, notAReply, standInId, type Wire, type WireOptions } from "../wire/wire.js";
 import { loose } from "./dialect.js";
 
@@ -106,7 +107,10 @@ export function readCandidate(reply: GeminiReply): { parts: Part[]; finish: Mode
   const listed: unknown = candidate?.content?.parts ?? [];
   if (!candidate || !Array.isArray(listed)) throw notAReply("Gemini", "the content of its candidate");
 
-  const parts: Part[] = listed.filter(isRecord);
+  const parts = withoutRepeats<Part>(
+    listed.filter(isRecord),
+    ({ functionCall: call }) => call && { ...call, arguments: call.args },
+  );
   const { finishReason = "" } = candidate;
   if (REFUSALS.test(finishReason)) return { parts, finish: "refused" };
   const partial = parts.some(({ functionCall }) => functionCall?.willContinue || functionCall?.partialArgs?.length);
@@ -120,7 +124,7 @@ export function geminiCalls(parts: readonly Part[], catalog: Catalog): ToolCall[
 }
 
 export function geminiAccepts({ media = true }: WireOptions): Accepts {
-  return media ? (type) => /^(image\/(png|jpeg|webp)|application\/pdf)$/.test(type) : NO_MEDIA;
+  return media ? accepting(/^(image\/(png|jpeg|webp)|application\/pdf)$/, 20) : NO_MEDIA;
 }
 
 export function inlineData({ mediaType, data }: MediaPart): InlineData {

@@ -5,12 +5,17 @@ import type { WireOptions } from "../wire/wire.js";
 import type { ChoiceSetting } from "./tool-choice.js";
 
 /** What a model reads from its parameters. Every other field goes into each request as it is. */
-export type ModelSettings = WireOptions & ChoiceSetting & { model: string };
+export type ModelSettings = WireOptions &
+  ChoiceSetting & {
+    model: string;
+    /** Has the last word on each request's body, for a server with rules of its own. Return a changed copy. */
+    editRequest?: (body: Record<string, unknown>) => Record<string, unknown>;
+  };
 
 /** An SDK's method, which is overloaded in ways that only its own types can spell. */
 export type SdkMethod = (body: never, options?: { signal?: AbortSignal }) => PromiseLike<unknown>;
 
-const SETTINGS = ["strict", "maxTools", "media", "dialect", "toolChoice"];
+const SETTINGS = ["strict", "maxTools", "media", "dialect", "hearsAudio", "toolChoice", "editRequest"];
 
 /** The fields to send with every request. `built` are those that each request fills in itself. */
 export function requestFields(
@@ -28,6 +33,14 @@ export function requestFields(
   );
   refuseFields(maker, fields, built);
   return fields;
+}
+
+/** The body to send, once the application has had its say. */
+export function edited({ editRequest }: ModelSettings, body: Record<string, unknown>): Record<string, unknown> {
+  if (editRequest === undefined) return body;
+  const changed: unknown = typeof editRequest === "function" ? editRequest(body) : undefined;
+  if (isRecord(changed) && !(changed instanceof Promise)) return changed;
+  throw new SetupError(`"editRequest" must be a function that returns the body to send, and not a promise.`);
 }
 
 export function refuseFields(maker: string, fields: Record<string, unknown>, built: readonly string[]): void {

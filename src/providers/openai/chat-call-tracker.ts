@@ -1,22 +1,21 @@
-import { parseJson } from "../wire/json-text.js";
+import { StreamedArguments } from "../model/streamed-arguments.js";
+import { withoutRepeats } from "../wire/repeats.js";
 import { standInId } from "../wire/wire.js";
 import type { ChatCall } from "./chat-wire.js";
 
 export type CallFragment = ChatCall & { index?: number | null };
 
-type Tracked = {
-  position: number;
-  id: string;
-  name: string;
-  text: string;
-  /** The last character that is not blank, which saves parsing text that cannot be whole. */
-  last: string;
-  quoting: "no" | "yes" | "escape";
-  /** Whether the listener has heard of the call. */
-  heard: boolean;
-  fields: object;
+type Opening = { id: string; name: string; fields: object };
+
+type Tracked = Opening & {
+  index: string;
+  sent: StreamedArguments;
+  /** Calls with the same identity and name may be one call, sent twice. */
+  identity?: string;
+  /** Its place in the reply, once the listener has heard of it. */
+  position?: number;
   /** A fragment that opens a new call if arguments follow it, and else only repeats this one. */
-  opening?: { id: string; name: string; fields: object };
+  opening?: Opening;
 };
 
 type Listener = (piece: { index: number; callId: string; name: string; text: string }) => void;
@@ -29,6 +28,10 @@ type Listener = (piece: { index: number; callId: string; name: string; text: str
 export class CallTracker {
   readonly #calls: Tracked[] = [];
   readonly #byKey = new Map<string, Tracked>();
+  readonly #latestIds = new Map<string, string>();
+  readonly #identities = new Set<string>();
+  /** What the listener has heard of each call. */
+  readonly #heard: string[] = [];
   readonly #listener: Listener;
   readonly #isTool: (name: string) => boolean;
 
@@ -37,93 +40,91 @@ export class CallTracker {
     this.#listener = listener;
   }
 
-  add({ index, id: givenId, function: body, ...fields }: CallFragment): void {
-    const id = givenId ?? "";
+  add({ index: givenIndex, id: givenId, function: body, ...fields }: CallFragment): void {
+    const [index, id] = [String(givenIndex ?? ""), givenId ?? ""];
     const name = body?.name?.trim() ? body.name : "";
     const text =
       typeof body?.arguments === "string" ? body.arguments : body?.arguments ? JSON.stringify(body.arguments) : "";
-    // The latest call under the most exact key. Without an index, the last of these is simply the latest call.
-    const keys = [...(id ? [`${index ?? ""} ${id}`] : []), `${index ?? ""}`];
-    let call =
-      keys.map((key) => this.#byKey.get(key)).find(Boolean) ?? (index == null ? this.#calls.at(-1) : undefined);
+    let call = this.#find(index, id, name);
     if (!call && !id && !name && !text) return;
     const newId = id !== "" && id !== call?.id;
 
-    if (call && !newId && id && name === call.name && text === call.text && isWhole(call)) return;
     if (call && !newId && this.#continuesName(call, name)) call.name += name;
     else if (!call || opensCall(call, newId, name, text)) {
       const opening = call?.opening;
       if (call) delete call.opening;
-      call = {
-        position: this.#calls.length,
-        id: "",
-        name: "",
-        text: "",
-        last: "",
-        quoting: "no",
-        heard: false,
-        fields: {},
-        ...opening,
-      };
+      call = { index, id: "", name: "", sent: new StreamedArguments(), fields: {}, ...opening };
       if (name) call.name = name;
       this.#calls.push(call);
-    } else if (text === "" && (newId || name) && call.name && isWhole(call)) {
+    } else if (text === "" && (newId || name) && call.name && call.sent.isWhole) {
       call.opening = { id: id || (call.opening?.id ?? ""), name, fields };
       if (!newId) Object.assign(call.fields, withoutNulls(fields));
       return;
     }
     call.id ||= id;
     call.name ||= name;
-    append(call, text);
+    call.sent.add(text);
     Object.assign(call.fields, withoutNulls(fields));
-    for (const key of [...keys, `${index ?? ""} ${call.id}`]) this.#byKey.set(key, call);
+    for (const key of [index, `${index} ${id}`, `${index} ${call.id}`, `id ${call.id}`]) this.#byKey.set(key, call);
     if (call.name) this.#tell(call, text);
   }
 
   /** Only the end of the stream ends a call. */
   finish(): ChatCall[] {
-    for (const call of this.#calls) if (!call.heard) this.#tell(call, "");
-    return this.#calls.map(({ id, name, text, fields }) => ({ ...fields, id, function: { name, arguments: text } }));
+    const settled = this.#calls.map((call) => ({ ...call, arguments: call.sent.settle() }));
+    const distinct = withoutRepeats(settled, (call) => ({ ...call, id: call.id || call.identity }));
+    return distinct.map(({ id, name, arguments: text, fields }, position) => {
+      const heard = this.#heard[position];
+      if (heard === undefined || (text !== heard && text.startsWith(heard)))
+        this.#listener({ index: position, callId: id || standInId(position), name, text: text.slice(heard?.length) });
+      return { ...fields, id, function: { name, arguments: text } };
+    });
+  }
+
+  /** The latest call under the most exact key. */
+  #find(index: string, id: string, name: string): Tracked | undefined {
+    return (
+      (id ? this.#byKey.get(`${index} ${id}`) : undefined) ??
+      this.#byKey.get(index) ??
+      (id && !name ? this.#byKey.get(`id ${id}`) : undefined) ??
+      (index === "" ? this.#calls.at(-1) : undefined)
+    );
   }
 
   /** A name can come in pieces, of which the first may be another tool's whole name. */
   #continuesName(call: Tracked, piece: string): boolean {
-    if (call.text !== "" || !call.name || !piece || piece === call.name) return false;
+    if (call.sent.joined !== "" || !call.name || !piece || piece === call.name) return false;
     return this.#isTool(call.name + piece) || !this.#isTool(piece);
   }
 
+  /** From the first call that may be a repeat, positions are unsure, so the listener waits for the end. */
   #tell(call: Tracked, latest: string): void {
-    const text = call.heard ? latest : call.text;
-    if (call.heard && text === "") return;
-    call.heard = true;
-    this.#listener({ index: call.position, callId: call.id || standInId(call.position), name: call.name, text });
-  }
-}
+    if (call.id) this.#latestIds.set(call.name, call.id);
+    const isNew = call.identity === undefined;
+    // A call that comes again may have lost its id.
+    call.identity ??= this.#latestIds.get(call.name) ?? `at ${call.index}`;
+    const key = `${call.identity} ${call.name}`;
+    if (isNew && !this.#identities.has(key) && this.#calls[this.#heard.length] === call)
+      call.position = this.#heard.push("") - 1;
+    this.#identities.add(key);
 
-function append(call: Tracked, text: string): void {
-  call.text += text;
-  call.last = text.trimEnd().at(-1) ?? call.last;
-  for (const character of text) {
-    if (call.quoting === "escape") call.quoting = "yes";
-    else if (character === '"') call.quoting = call.quoting === "yes" ? "no" : "yes";
-    else if (character === "\\" && call.quoting === "yes") call.quoting = "escape";
+    const { position, sent } = call;
+    const text = isNew ? sent.joined : latest;
+    if (position === undefined || sent.mayRepeat || (text === "" && !isNew)) return;
+    this.#heard[position] += text;
+    this.#listener({ index: position, callId: call.id || standInId(position), name: call.name, text });
   }
-}
-
-function isWhole(call: Tracked): boolean {
-  return call.last === "}" && call.quoting === "no" && parseJson(call.text) !== undefined;
 }
 
 function opensCall(call: Tracked, newId: boolean, name: string, text: string): boolean {
+  const { sent } = call;
   if (name && call.name && name !== call.name) return true;
-  if (text === "") return newId && name !== "" && call.name !== "" && call.text === "";
+  if (text === "") return newId && name !== "" && call.name !== "" && sent.joined === "";
   const announced = newId || name !== "" || call.opening !== undefined;
-  if (!announced || !text.trimStart().startsWith("{")) return false;
-  // Inside a string, or where a value is due, a brace goes on with the call.
-  if (call.quoting !== "no" || ["", ":", ",", "["].includes(call.last)) return false;
-  if (!isWhole(call)) return newId && name !== "";
+  if (!announced || !text.trimStart().startsWith("{") || sent.takesBrace) return false;
+  if (!sent.isWhole) return newId && name !== "" && !sent.isRestatedBy(text);
   // Some servers send "{}" as a placeholder before the real arguments.
-  return call.text.trim() !== "{}" || newId || (call.opening?.id || call.id) !== call.id;
+  return sent.joined.trim() !== "{}" || newId || (call.opening?.id || call.id) !== call.id;
 }
 
 function withoutNulls(fields: object): object {

@@ -2,7 +2,7 @@ import { isRecord } from "../../protocol/json.js";
 import type { Delta } from "../../protocol/model.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type CallFragment, CallTracker } from "./chat-call-tracker.js";
-import { type ChatMessage, isCleanFinish } from "./chat-wire.js";
+import { type ChatChoice, chatText, isNormalEnd } from "./chat-wire.js";
 
 type ChatUsage = {
   prompt_tokens?: number;
@@ -12,61 +12,105 @@ type ChatUsage = {
 };
 
 export type ChatResponse = {
-  choices: { message: ChatMessage; finish_reason?: string | null }[];
+  choices: ChatChoice[];
   usage?: ChatUsage | null;
   error?: { message?: string } | null;
 };
 
-export type ChatChunk = {
+type ChatChunk = Omit<ChatResponse, "choices"> & {
   choices?: {
     index?: number;
     delta?: { tool_calls?: CallFragment[] | null; content?: unknown };
     finish_reason?: string | null;
+    native_finish_reason?: string | null;
   }[];
-  usage?: ChatUsage | null;
 };
 
-const GROWING = ["content", "refusal", "reasoning_content", "reasoning"];
+type Block = Record<string, unknown>;
+type Draft = Omit<ChatChoice, "message"> & { fields: Block; parts: Block[]; tracker: CallTracker };
 
-/** The words in a message's content, which some servers send as a list of parts. */
-export function chatText(content: unknown): string {
-  if (Array.isArray(content))
-    return content.map((part) => (isRecord(part) && part.type === "text" ? chatText(part.text) : "")).join("");
-  return typeof content === "string" ? content : "";
-}
+// Deltas also carry fields about the stream, such as `channel` or `token_ids`, which a server refuses in a request.
+const OF_THE_MESSAGE = /^(content|refusal|extra_content|provider_specific_fields)$|reasoning|think|thought|encrypted/;
+const GROWING = /^(content|refusal|reasoning(_content|_text)?|thinking|text|summary)$/;
 
-/** The response that a stream adds up to. */
+/** The response that a stream adds up to. The listener hears the first choice. */
 export async function gatherChat(
   chunks: AsyncIterable<ChatChunk>,
   catalog: Catalog,
   onDelta?: (delta: Delta) => void,
 ): Promise<ChatResponse> {
-  const tracker = new CallTracker(
-    (name) => catalog.entry(catalog.ownName(name)) !== undefined,
-    (piece) => onDelta?.({ type: "arguments", ...piece, name: catalog.ownName(piece.name) }),
-  );
-  const fields = new Map<string, unknown>();
-  let reason: string | null | undefined;
-  let usage: ChatUsage | null | undefined;
-  for await (const chunk of chunks) {
-    usage = chunk.usage ?? usage;
-    const choice = chunk.choices?.find(({ index }) => !index);
-    // Some gateways close every stream with "stop", which must not hide that it was cut off.
-    if (!reason || isCleanFinish(reason)) reason = choice?.finish_reason || reason;
-    const { tool_calls: fragments, content, ...rest } = choice?.delta ?? {};
-    const text = chatText(content);
-    if (text) onDelta?.({ type: "text", text });
-    for (const [field, value] of Object.entries<unknown>({ ...rest, content: text })) {
-      const before = fields.get(field);
-      if (typeof before === "string" && typeof value === "string" && GROWING.includes(field))
-        fields.set(field, before + value);
-      else if (Array.isArray(before) && Array.isArray(value)) before.push(...value);
-      else if (value != null) fields.set(field, value);
-    }
-    for (const fragment of fragments ?? []) tracker.add(fragment);
-  }
-  return {
-    choices: [{ message: { ...Object.fromEntries(fields), tool_calls: tracker.finish() }, finish_reason: reason }],
-    usage,
+  const drafts = new Map<number, Draft>();
+  const draftOf = (choice: number): Draft => {
+    const draft = drafts.get(choice) ?? {
+      fields: {},
+      parts: [],
+      tracker: new CallTracker(
+        (name) => catalog.entry(catalog.ownName(name)) !== undefined,
+        (piece) => choice === 0 && onDelta?.({ type: "arguments", ...piece, name: catalog.ownName(piece.name) }),
+      ),
+    };
+    drafts.set(choice, draft);
+    return draft;
   };
+
+  const response: ChatResponse = { choices: [] };
+  for await (const { choices, usage, error } of chunks) {
+    response.usage = usage ?? response.usage;
+    response.error ??= error;
+    for (const [position, { index = position, delta, finish_reason, native_finish_reason }] of (
+      choices ?? []
+    ).entries()) {
+      const draft = draftOf(index ?? 0);
+      // Some gateways close every stream with "stop", which must not hide that it was cut off.
+      if (finish_reason && (!draft.finish_reason || isNormalEnd(draft.finish_reason)))
+        Object.assign(draft, { finish_reason, native_finish_reason });
+      const { tool_calls: fragments, content, ...others } = delta ?? {};
+      const text = chatText(content);
+      if (text && !index) onDelta?.({ type: "text", text });
+      if (Array.isArray(content)) addBlocks(draft.parts, content.filter(isNotText));
+      const fields = Object.entries({ ...others, content: content == null ? null : text });
+      grow(draft.fields, Object.fromEntries(fields.filter(([field]) => OF_THE_MESSAGE.test(field))));
+      for (const fragment of fragments ?? []) draft.tracker.add(fragment);
+    }
+  }
+
+  for (const [, { fields, parts, tracker, ...ending }] of [...drafts].sort(([one], [other]) => one - other)) {
+    const content = parts.length > 0 ? [...parts, { type: "text", text: fields.content }] : fields.content;
+    response.choices.push({ ...ending, message: { ...fields, content, tool_calls: tracker.finish() } });
+  }
+  return response;
+}
+
+export function isNotText(part: unknown): part is Block {
+  return isRecord(part) && part.type !== "text";
+}
+
+/** Adds one piece of a message, or of a block in it, to what has come before. */
+function grow(whole: Block, piece: Block): void {
+  for (const [field, value] of Object.entries(piece)) {
+    const before = whole[field];
+    if (Array.isArray(value)) whole[field] = addBlocks(Array.isArray(before) ? before : [], value);
+    else if (typeof before === "string" && typeof value === "string")
+      // The piece that brings a block's signature may bring all of its text again.
+      whole[field] = GROWING.test(field) && !(piece.signature && value === before) ? before + value : value || before;
+    else if (value != null && field !== "__proto__") whole[field] = value;
+  }
+}
+
+/** A block of reasoning streams in pieces, and its signature holds only for the whole of it. */
+function addBlocks(blocks: unknown[], pieces: readonly unknown[]): unknown[] {
+  for (const piece of pieces) {
+    const last = blocks.at(-1);
+    if (isRecord(last) && isRecord(piece) && continues(last, piece)) grow(last, piece);
+    else blocks.push(structuredClone(piece));
+  }
+  return blocks;
+}
+
+function continues(block: Block, piece: Block): boolean {
+  const agree = ["type", "index", "id"].every(
+    (field) => (piece[field] ?? block[field]) === (block[field] ?? piece[field]),
+  );
+  // Encrypted blocks come whole, and a signature ends its block.
+  return agree && !block.signature && !("data" in block) && !("data" in piece);
 }

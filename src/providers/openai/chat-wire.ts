@@ -5,9 +5,20 @@ import type { ToolResult } from "../../protocol/result.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import type { SentSchema } from "../dialect/dialect.js";
 import type { Catalog } from "../wire/catalog.js";
-import { type Accepts, dataUrl, flaggedText, isPicture, mediaOf, NO_MEDIA, resultParts } from "../wire/content.js";
+import {
+  accepting,
+  type Accepts,
+  dataUrl,
+  flaggedText,
+  isPicture,
+  mediaOf,
+  NO_MEDIA,
+  resultParts,
+} from "../wire/content.js";
+import { isWholeArguments } from "../wire/json-text.js";
+import { withoutRepeats } from "../wire/repeats.js";
 import { markCutOff, notAReply, standInId, type Wire } from "../wire/wire.js";
-import { openaiCatalog, type OpenAIOptions } from "./rules.js";
+import { OPENAI_MEDIA, openaiCatalog, type OpenAIOptions } from "./rules.js";
 
 export type ChatTool = {
   type: "function";
@@ -21,7 +32,7 @@ export type ChatMessage = {
   refusal?: string | null;
   tool_calls?: readonly ChatCall[] | null;
 };
-type ChatChoice = { message: ChatMessage; finish_reason?: string | null };
+export type ChatChoice = { message: ChatMessage; finish_reason?: string | null; native_finish_reason?: string | null };
 
 /** A whole response, one of its choices, or the assistant message alone. */
 export type ChatReply = { choices: readonly ChatChoice[] } | ChatChoice | ChatMessage;
@@ -42,7 +53,7 @@ export function openaiChat(
 ): Wire<ChatTool, ChatReply, ChatResult> {
   const catalog = openaiCatalog("chat", specs, options);
   return {
-    tools: chatTools(catalog),
+    tools: chatTools(catalog, options),
     notes: catalog.notes,
     calls(reply) {
       const { message, finish } = readChoice(reply);
@@ -52,16 +63,23 @@ export function openaiChat(
   };
 }
 
-export function chatTools(catalog: Catalog): ChatTool[] {
+export function chatTools(catalog: Catalog, { dialect }: OpenAIOptions): ChatTool[] {
   return catalog.entries.map(({ name, description, schema, strict, extras }) => ({
     type: "function",
-    function: { ...extras, name, ...(description && { description }), parameters: schema, strict },
+    function: {
+      ...extras,
+      name,
+      ...(description && { description }),
+      parameters: schema,
+      // Some gateways refuse this key even when it is false. Its type stays required, as it was released.
+      ...((strict || dialect !== "plain") && { strict }),
+    } as ChatTool["function"],
   }));
 }
 
-export function readChoice(reply: ChatReply): { message: ChatMessage; finish: ModelReply["finish"] } {
-  const choice: unknown =
-    isRecord(reply) && "choices" in reply ? (reply.choices?.[0] ?? { message: { content: null } }) : reply;
+/** `reasons` is what the server, and any provider behind it, said of how the reply ended. */
+export function readChoice(reply: ChatReply): { message: ChatMessage; finish: ModelReply["finish"]; reasons: string } {
+  const choice: unknown = isRecord(reply) && "choices" in reply ? chosen(reply.choices ?? []) : reply;
   const message: unknown = isRecord(choice) && "message" in choice ? choice.message : choice;
   if (!isRecord(message) || !("tool_calls" in message || "content" in message || message.role === "assistant")) {
     throw notAReply("OpenAI Chat", "its assistant message");
@@ -69,18 +87,52 @@ export function readChoice(reply: ChatReply): { message: ChatMessage; finish: Mo
   if (!Array.isArray(message.tool_calls ?? []))
     throw notAReply("OpenAI Chat", `a message whose "tool_calls" is a list`);
   // A message alone does not say how it ended, so it is taken as whole.
-  const reason = message === choice ? "stop" : (choice as ChatChoice).finish_reason;
-  if (message.refusal || reason === "content_filter") return { message, finish: "refused" };
-  return { message, finish: isCleanFinish(reason) ? "stop" : "truncated" };
+  const ending = message === choice ? { finish_reason: "stop" } : (choice as Omit<ChatChoice, "message">);
+  const reasons = [...new Set([ending.finish_reason, ending.native_finish_reason])].filter(Boolean).join(", ");
+  return { message, finish: finishOf(message, ending.finish_reason?.trim() ?? ""), reasons };
 }
 
-export function isCleanFinish(reason: string | null | undefined): boolean {
-  return reason === "stop" || reason === "tool_calls";
+/** The first choice that has calls. Some gateways put the words in one choice and the calls in the next. */
+function chosen(choices: readonly ChatChoice[]): ChatChoice {
+  const [first = { message: { content: null } }] = choices;
+  const calling = choices.find((choice) => choice?.message?.tool_calls?.length) ?? first;
+  if (calling === first) return first;
+  const content = calling.message.content || first.message?.content;
+  return {
+    ...calling,
+    finish_reason: calling.finish_reason || first.finish_reason,
+    message: { ...calling.message, content },
+  };
+}
+
+function finishOf(message: ChatMessage, reason: string): ModelReply["finish"] {
+  if (message.refusal || reason === "content_filter") return "refused";
+  if (!isNormalEnd(reason) && reason !== "") return "truncated";
+  if (reason !== "" && reason !== "stop_sequence") return "stop";
+  // With no stated ending, or one that can fall inside a call, the reply itself must show that it is whole.
+  const calls = functionCalls(message);
+  const isWhole = calls.every((call) => isWholeArguments(call.function?.arguments));
+  return isWhole && (calls.length > 0 || chatText(message.content) !== "") ? "stop" : "truncated";
+}
+
+/** OpenAI's words, then Together's and TGI's, then those that gateways pass on from Anthropic, Cohere and Gemini. */
+export function isNormalEnd(reason: string): boolean {
+  return /^(stop|tool_calls|function_call|eos|eos_token|stop_sequence|end_turn|tool_use|complete|tool_call)$/i.test(
+    reason,
+  );
+}
+
+/** The words in a message's content, which some servers send as a list of parts. */
+export function chatText(content: unknown): string {
+  if (Array.isArray(content))
+    return content.map((part) => (isRecord(part) && part.type === "text" ? chatText(part.text) : "")).join("");
+  return typeof content === "string" ? content : "";
 }
 
 /** A call of another type is to a tool that the host added beside ours, and is the host's to answer. */
 export function functionCalls(message: ChatMessage): ChatCall[] {
-  return (message.tool_calls ?? []).filter((call) => isRecord(call) && (call.type || "function") === "function");
+  const calls = (message.tool_calls ?? []).filter((call) => isRecord(call) && (call.type || "function") === "function");
+  return withoutRepeats(calls, (call) => ({ id: call.id, ...call.function }));
 }
 
 export function chatCalls(message: ChatMessage, catalog: Catalog): ToolCall[] {
@@ -89,8 +141,9 @@ export function chatCalls(message: ChatMessage, catalog: Catalog): ToolCall[] {
   );
 }
 
-export function chatAccepts({ media = true }: OpenAIOptions): Accepts {
-  return media ? (type) => isPicture(type) || /^(application\/pdf|audio\/(wav|x-wav|mpeg|mp3))$/.test(type) : NO_MEDIA;
+export function chatAccepts({ media = true, hearsAudio = false }: OpenAIOptions): Accepts {
+  const audio = accepting(/^audio\/(wav|x-wav|mpeg|mp3)$/, 20);
+  return media ? (part) => OPENAI_MEDIA(part) || (hearsAudio && audio(part)) : NO_MEDIA;
 }
 
 export function chatPart(part: ContentPart): ChatPart {

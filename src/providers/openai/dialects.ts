@@ -6,10 +6,23 @@ import { makePlain } from "../dialect/plain.js";
 import { giveArraysItems, isolateReferences, vocabulary, type Vocabulary } from "../dialect/steps.js";
 import { foldSchema, isRegular, makeStrict, STRICT_FORMATS, STRICT_KEYWORDS, sum } from "../dialect/strict.js";
 
+/** OpenAI compiles every pattern, strict or not, and refuses the request over syntax that only JavaScript has. */
+function takesPattern(pattern: unknown): boolean {
+  return isRegular(pattern) && !/\\(u\{|c[a-z])|\[\^\]/i.test(String(pattern));
+}
+
+const describePatterns: Step = (node, draft) => {
+  const patterns = { pattern: [node.pattern ?? ""], patternProperties: Object.keys(node.patternProperties ?? {}) };
+  const refused = Object.entries(patterns).flatMap(([keyword, all]) => (all.every(takesPattern) ? [] : keyword));
+  const described = draft.describe(node, ...refused);
+  // The keys that matched a pattern must not now count as undeclared.
+  return refused.includes("patternProperties") ? without(described, "additionalProperties") : described;
+};
+
 const KEYWORDS: Vocabulary = {
   ...STRICT_KEYWORDS,
   ...vocabulary("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems"),
-  pattern: isRegular,
+  pattern: takesPattern,
   format: (format) => STRICT_FORMATS.includes(format),
 };
 
@@ -96,6 +109,7 @@ function dialects(prepare?: (draft: Draft) => void): { loose: Dialect; strict: D
       rewrite(draft) {
         prepare?.(draft);
         draft.apply(giveArraysItems);
+        draft.apply(describePatterns);
       },
     }),
     strict: dialect({

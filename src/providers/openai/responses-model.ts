@@ -1,12 +1,13 @@
 import type { Model } from "../../protocol/model.js";
+import { recoverBotchedCall, reportedFailure } from "../model/botched-call.js";
 import { argumentsText, type AssistantTurn, type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
-import { eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
+import { edited, eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
 import { aliasChoice, choiceFor } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type Accepts, sendable } from "../wire/content.js";
 import { markCutOff } from "../wire/wire.js";
-import { gatherResponse, type Response } from "./responses-stream.js";
+import { BROKE_OFF, gatherResponse, type Response } from "./responses-stream.js";
 import {
   type Item,
   readOutput,
@@ -42,7 +43,7 @@ export function openaiResponsesModel<const Params extends ModelSettings & OpenAI
       const { catalog, tools } = prepare(request.tools);
       const choice = choiceFor(params, request, catalog);
       const stream = onDelta !== undefined || always === true;
-      const body = {
+      const body = edited(params, {
         ...fields,
         ...(system && { instructions: system }),
         input: turnsOf<Item[]>(messages, rules).flatMap((turn) =>
@@ -58,11 +59,14 @@ export function openaiResponsesModel<const Params extends ModelSettings & OpenAI
               : (choice ?? aliasChoice(tool_choice, catalog)),
         }),
         ...(stream && { stream, stream_options }),
-      };
-      const answer = await client.responses.create(body as never, { signal });
-      const response = stream ? await gatherResponse(eventsOf(answer, signal), catalog, onDelta) : (answer as Response);
-      if (response.status === "failed") {
-        throw new Error(`OpenAI could not finish the response: ${response.error?.message ?? "no reason was given"}`);
+      });
+      let response: Response;
+      try {
+        const answer = await client.responses.create(body as never, { signal });
+        response = stream ? await gatherResponse(eventsOf(answer, signal), catalog, onDelta) : (answer as Response);
+        if (response.status === "failed") throw reportedFailure("OpenAI could not finish the response", response.error);
+      } catch (error) {
+        return recoverBotchedCall(error);
       }
 
       const { items, finish } = readOutput(response);
@@ -78,7 +82,7 @@ export function openaiResponsesModel<const Params extends ModelSettings & OpenAI
           usage: usageOf(usage.input_tokens, usage.output_tokens, read?.cached_tokens, written?.reasoning_tokens),
         }),
         // The items of a stream that broke off are not ones that the server knows.
-        ...(status && { native: nativeOf(rules, calls, replayable(items, fields.store !== false)) }),
+        ...(status !== BROKE_OFF && { native: nativeOf(rules, calls, replayable(items, fields.store !== false)) }),
       };
     },
   };

@@ -6,8 +6,10 @@ import type { ToolSpec } from "../../protocol/spec.js";
 import type { SentSchema } from "../dialect/dialect.js";
 import type { Catalog } from "../wire/catalog.js";
 import { type Accepts, dataUrl, flaggedText, isPicture, mediaOf, NO_MEDIA, resultParts } from "../wire/content.js";
+import { isWholeArguments } from "../wire/json-text.js";
+import { withoutRepeats } from "../wire/repeats.js";
 import { markCutOff, notAReply, standInId, type Wire } from "../wire/wire.js";
-import { openaiCatalog, type OpenAIOptions } from "./rules.js";
+import { OPENAI_MEDIA, openaiCatalog, type OpenAIOptions } from "./rules.js";
 
 export type ResponsesTool = {
   type: "function";
@@ -81,14 +83,29 @@ export function readOutput(reply: ResponsesReply): { items: Item[]; finish: Mode
   const whole = isRecord(reply) && "output" in reply ? reply : undefined;
   const output: unknown = whole ? whole.output : isRecord(reply) && "call_id" in reply ? [reply] : reply;
   if (!Array.isArray(output)) throw notAReply("OpenAI Responses", `its "output"`);
-  const items: Item[] = output.filter(isRecord);
+  const items = withoutRepeats<Item>(output.filter(isRecord), (item) =>
+    item.type === "function_call" ? { ...item, id: item.call_id, name: `${item.namespace} ${item.name}` } : undefined,
+  );
   const refuses = ({ content }: Item): boolean =>
     Array.isArray(content) && content.some((part) => part.type === "refusal");
   if (whole?.incomplete_details?.reason === "content_filter" || items.some(refuses))
     return { items, finish: "refused" };
-  const unfinished = (item: Item): boolean =>
-    (item.type === "function_call" || item.type === "message") && (item.status ?? "completed") !== "completed";
-  return { items, finish: (whole && whole.status !== "completed") || items.some(unfinished) ? "truncated" : "stop" };
+  return { items, finish: isWhole(items, whole && (whole.status ?? "")) ? "stop" : "truncated" };
+}
+
+/** `status` is the response's own: blank if it states none, and undefined for items that came alone. */
+function isWhole(items: readonly Item[], status: string | undefined): boolean {
+  if (status && status !== "completed") return false;
+  const written = items.filter(({ type }) => type === "function_call" || type === "message");
+  return (
+    (status !== "" || written.length > 0) &&
+    written.every((item) => {
+      if (item.status === "completed" || (!item.status && status !== "")) return true;
+      // A finished response may leave a status unset, or as it was: a program's call is in progress until it is answered.
+      const isUnstated = status !== undefined && (!item.status || (item.status === "in_progress" && status !== ""));
+      return isUnstated && (item.type === "message" || isWholeArguments(item.arguments));
+    })
+  );
 }
 
 export function responsesCalls(items: readonly Item[], catalog: Catalog): ToolCall[] {
@@ -103,7 +120,7 @@ function fullName({ namespace, name }: Item): string | undefined {
 }
 
 export function responsesAccepts({ media = true }: OpenAIOptions): Accepts {
-  return media ? (type) => isPicture(type) || type === "application/pdf" : NO_MEDIA;
+  return media ? OPENAI_MEDIA : NO_MEDIA;
 }
 
 export function responsesPart(part: ContentPart): ResponsesPart {

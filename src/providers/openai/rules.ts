@@ -2,13 +2,18 @@ import { SetupError } from "../../protocol/errors.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import { COMMON_NAMES } from "../dialect/aliases.js";
 import { Catalog } from "../wire/catalog.js";
+import { accepting, type Accepts } from "../wire/content.js";
 import type { WireOptions } from "../wire/wire.js";
 import { DIALECTS } from "./dialects.js";
 
 export type OpenAIOptions = WireOptions & {
   /** `"plain"` is for local servers such as llama.cpp and Ollama, and for fine-tuned models in strict mode. */
   dialect?: "openai" | "plain";
+  /** Chat only: whether the model takes audio. Most refuse the whole request over it, and so get a notice instead. */
+  hearsAudio?: boolean;
 };
+
+export const OPENAI_MEDIA: Accepts = accepting(/^(image\/(png|jpeg|gif|webp)|application\/pdf)$/, 20);
 
 const APIS = {
   chat: { label: "OpenAI Chat", extras: ["openai", "openaiChat"], maxTools: 128 },

@@ -1,32 +1,36 @@
 import type { ContentPart, ToolCall } from "../../protocol/call.js";
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
-import type { Delta, Message, Model } from "../../protocol/model.js";
+import type { Message, Model } from "../../protocol/model.js";
 import { textOf, type ToolResult } from "../../protocol/result.js";
 import type { Renderer } from "../../protocol/spec.js";
 import { renderSignatures } from "../../tool/render.js";
 import { perToolList } from "../model/settings.js";
 import { mediaOf, resultParts } from "../wire/content.js";
 import { markCutOff } from "../wire/wire.js";
-import { CLOSE, OPEN, readCalls } from "./read-calls.js";
+import { anyOf, ELEMENT, HEADER, OPENER, NEXT_TURN } from "./markup.js";
+import { CALL_FORMAT, checkTextOptions, readReply, SEND_IN_TAGS, type TextCallOptions } from "./read-reply.js";
+import { WordStream } from "./word-stream.js";
 
 const FORMAT = "text-protocol";
 
 type Native = { format: typeof FORMAT; written: string; inner?: unknown };
 
 const HOW_TO_CALL = `To call a tool, write one block like this for each call, and then stop:
-${OPEN}
-{"name": "the tool's name", "arguments": {"field": "value"}}
-${CLOSE}
+${CALL_FORMAT}
 The results come back in <tool_result> blocks, in the same order. Never write one yourself.`;
 
 /** Gives tools to a model that has no tool calling: they go into the prompt, and calls are read out of the text. */
-export function textProtocol(model: Model, { render = renderSignatures }: { render?: Renderer } = {}): Model {
+export function textProtocol(
+  model: Model,
+  { render = renderSignatures, ...options }: TextCallOptions & { render?: Renderer } = {},
+): Model {
   if (typeof model?.generate !== "function" || typeof render !== "function") {
     throw new SetupError(
       "Call textProtocol(model, { render }) with a Model and, if you like, a function from specs to text.",
     );
   }
+  checkTextOptions("textProtocol()", options);
   const promptFor = perToolList((specs) =>
     specs.length > 0 ? `You have these tools:\n\n${render(specs)}\n\n${HOW_TO_CALL}` : "",
   );
@@ -34,50 +38,21 @@ export function textProtocol(model: Model, { render = renderSignatures }: { rend
     provider: model.provider,
     name: model.name,
     async generate({ system, messages, tools, signal, onDelta }) {
-      const filter = onDelta && wordsBeforeCalls(onDelta);
+      const words = onDelta && new WordStream(onDelta, options);
       const reply = await model.generate({
         system: [system, promptFor(tools)].filter(Boolean).join("\n\n"),
         messages: messages.map(asText),
         tools: [],
         signal,
-        ...(filter && { onDelta: filter.onDelta }),
+        ...(words && { onDelta: (delta) => delta.type === "text" && words.push(delta.text) }),
       });
-      const { text, calls, written } = readCalls(reply.text);
-      filter?.finish(text, calls);
+      const { text, calls, written } = readReply(reply.text, tools, options, SEND_IN_TAGS);
+      // A server may take calls out of the text itself, or report a botched one, even though it was sent no tools.
+      const found = calls.length > 0 ? calls : (reply.calls ?? []);
+      words?.finish(text, found);
+      if (calls.length === 0 && found.length > 0) return { ...reply, text, native: undefined };
       const native: Native = { format: FORMAT, written, ...(written === reply.text && { inner: reply.native }) };
       return { ...reply, text, calls: markCutOff(calls, reply.finish !== "stop"), native };
-    },
-  };
-}
-
-/** Passes on the words before the first call as they come, holding back only what may be the start of its tag. */
-function wordsBeforeCalls(onDelta: (delta: Delta) => void): {
-  onDelta: (delta: Delta) => void;
-  finish: (text: string, calls: readonly ToolCall[]) => void;
-} {
-  let [held, blanks, told, stopped] = ["", "", 0, false];
-  return {
-    onDelta(delta) {
-      if (stopped || delta.type !== "text") return;
-      held += delta.text;
-      const tag = held.indexOf(OPEN);
-      stopped = tag >= 0;
-      const last = held.lastIndexOf("<");
-      const safe = held.slice(0, stopped ? tag : last >= 0 && OPEN.startsWith(held.slice(last)) ? last : held.length);
-      held = held.slice(safe.length);
-      const words = safe.trimEnd();
-      if (words !== "") {
-        onDelta({ type: "text", text: blanks + words });
-        told += blanks.length + words.length;
-        blanks = "";
-      }
-      blanks += safe.slice(words.length);
-    },
-    finish(text, calls) {
-      if (text.length > told) onDelta({ type: "text", text: text.slice(told) });
-      calls.forEach((call, index) =>
-        onDelta({ type: "arguments", index, callId: call.id, name: call.name, text: textOfArguments(call) }),
-      );
     },
   };
 }
@@ -94,16 +69,22 @@ function asText(message: Message): Message {
     return { role: "assistant", text: written, calls: [], native: inner };
   }
   const blocks = message.calls.map((call) => {
-    return `${OPEN}\n{"name": ${JSON.stringify(call.name)}, "arguments": ${textOfArguments(call) || "{}"}}\n${CLOSE}`;
+    return `<tool_call>\n{"name": ${JSON.stringify(call.name)}, "arguments": ${textOfArguments(call) || "{}"}}\n</tool_call>`;
   });
   return { role: "assistant", text: [message.text, ...blocks].filter(Boolean).join("\n"), calls: [] };
 }
 
 function resultAsText(result: ToolResult): ContentPart[] {
   const content = resultParts(result, () => true);
-  // What a tool returns must not be able to close its block, or to forge a call that the model then repeats.
-  const defuse = (text: string): string => text.replace(/<(?=\s{0,9}\/?\s{0,9}tool_(result|call))/gi, "&lt;");
   const head = defuse(`name=${JSON.stringify(result.name)} status="${result.status}"`);
   const text = `<tool_result ${head}>\n${defuse(textOf({ content }))}\n</tool_result>`;
   return [{ type: "text", text }, ...mediaOf(content)];
+}
+
+const TAGS = anyOf([/<\s{0,9}\/?\s{0,9}tool_(?:result|call)/, OPENER, ELEMENT, HEADER, NEXT_TURN], "gi");
+const ENTITIES: Record<string, string> = { "<": "&lt;", "[": "&#91;", "=": "&#61;" };
+
+/** What a tool returns must not be able to close its block, or to forge a call that the model then repeats. */
+function defuse(text: string): string {
+  return text.replace(TAGS, (tag) => tag.replace(/[<[=]/, (character) => ENTITIES[character] ?? character));
 }

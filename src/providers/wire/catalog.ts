@@ -6,7 +6,7 @@ import { aliases, aliasOf, type NameRule } from "../dialect/aliases.js";
 import type { Dialect, Rewritten } from "../dialect/dialect.js";
 import { Unsendable } from "../dialect/draft.js";
 import { restoreArguments } from "./restore-arguments.js";
-import type { WireNote, WireOptions } from "./wire.js";
+import { checkSpecs, type WireNote, type WireOptions } from "./wire.js";
 
 export type ProviderRules = {
   label: string;
@@ -124,9 +124,7 @@ function explain({ path, message }: Unsendable): string {
 }
 
 function checkRequest(specs: readonly ToolSpec[], rules: ProviderRules, options: WireOptions): void {
-  if (!Array.isArray(specs) || specs.some((spec?: ToolSpec) => typeof spec?.name !== "string" || !spec.inputSchema)) {
-    throw new SetupError("A wire takes a list of tool specs. Pass box.specs({ context }), or [tool.spec].");
-  }
+  checkSpecs("A wire", specs);
   const { strict = false, maxTools = rules.maxTools ?? Infinity } = options;
   if (typeof strict !== "boolean" && strict !== "auto") {
     throw new SetupError(`"strict" must be true, false or "auto", not ${JSON.stringify(strict)}.`);

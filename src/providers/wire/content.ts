@@ -1,11 +1,17 @@
 import type { ContentPart } from "../../protocol/call.js";
 import { SetupError } from "../../protocol/errors.js";
 import { textOf, type ToolResult } from "../../protocol/result.js";
+import { mediaTypeOf, plainBase64 } from "./media-type.js";
 
 export type MediaPart = Exclude<ContentPart, { type: "text" }>;
 
-/** Whether a provider takes this media type here. */
-export type Accepts = (mediaType: string) => boolean;
+/** Whether a provider takes this media here. */
+export type Accepts = (part: MediaPart) => boolean | "too large";
+
+/** Takes the media whose type matches, up to a size in megabytes of base64. */
+export function accepting(types: RegExp, megabytes: number): Accepts {
+  return ({ mediaType, data }) => types.test(mediaType) && (data.length <= megabytes * 2 ** 20 || "too large");
+}
 
 export const NO_MEDIA: Accepts = () => false;
 
@@ -24,23 +30,26 @@ export function mediaOf(parts: readonly ContentPart[]): MediaPart[] {
 /** Parts that a provider will take: never none, none blank, and words in place of media that it would refuse. */
 export function sendable(parts: readonly ContentPart[], accepts: Accepts): ContentPart[] {
   const kept = parts.flatMap((part): ContentPart[] => {
-    const mediaType = part.type === "text" ? "" : part.mediaType.replace(/;.*/s, "").trim().toLowerCase();
-    if (part.type !== "text" && part.data !== "" && accepts(mediaType)) return [{ ...part, mediaType }];
-    const text = part.type === "text" ? part.text : inWords(part, mediaType);
+    const fitted = part.type === "text" ? part.text : fitMedia(part, accepts);
+    if (typeof fitted !== "string") return [fitted];
     // Half of a surrogate pair fails a whole request.
-    return text.trim() === "" ? [] : [{ type: "text", text: text.toWellFormed() }];
+    return fitted.trim() === "" ? [] : [{ type: "text", text: fitted.toWellFormed() }];
   });
   return kept.length > 0 ? kept : [{ type: "text", text: "(empty)" }];
 }
 
-function inWords({ type, data }: MediaPart, mediaType: string): string {
-  const notice = `[The ${type} (${mediaType}) cannot be shown to this model.]`;
-  if (!/^text\/|^application\/json$/.test(mediaType)) return notice;
-  try {
-    return new TextDecoder().decode(Uint8Array.from(atob(data), (character) => character.charCodeAt(0)));
-  } catch {
-    return notice;
-  }
+/** The media as the provider takes it, or the words to send in its place. */
+function fitMedia(given: MediaPart, accepts: Accepts): MediaPart | string {
+  const data = plainBase64(given.data) ?? "";
+  const part = { ...given, data, mediaType: mediaTypeOf(given.mediaType, data) };
+  const verdict = data !== "" && accepts(part);
+  if (verdict === true) return part;
+  if (data !== "" && /^text\/|^application\/json$/.test(part.mediaType)) return new TextDecoder().decode(bytesOf(data));
+  return `[The ${part.type} (${part.mediaType}) ${verdict ? "is too large to" : "cannot"} be shown to this model.]`;
+}
+
+export function bytesOf(base64: string): Uint8Array {
+  return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 }
 
 /** What a model may see of a result. An error is text alone. */

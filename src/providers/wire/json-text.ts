@@ -1,3 +1,5 @@
+import { isRecord } from "../../protocol/json.js";
+
 /** The value of JSON text, or `undefined` if it is not JSON. */
 export function parseJson(text: string): unknown {
   try {
@@ -40,4 +42,9 @@ export function memberSpans(text: string): { key: string; value: string }[] {
 export function unquote(literal: string): string {
   const value = parseJson(literal);
   return typeof value === "string" ? value : literal.replace(/^'(.*)'$/s, "$1");
+}
+
+/** Whether these are arguments that visibly came to their end. Blank ones may have been cut off before they began. */
+export function isWholeArguments(sent: unknown): boolean {
+  return isRecord(typeof sent === "string" ? parseJson(sent) : sent);
 }

@@ -1,6 +1,7 @@
 import type { ToolCall } from "../../protocol/call.js";
 import { SetupError } from "../../protocol/errors.js";
 import type { ToolResult } from "../../protocol/result.js";
+import type { ToolSpec } from "../../protocol/spec.js";
 
 /** Something that had to change for a provider. `path` is a JSON Pointer into the tool's input schema. */
 export type WireNote = { tool: string; path: string; message: string };
@@ -23,6 +24,12 @@ export interface Wire<Tool, Reply, Message> {
   calls(reply: Reply): ToolCall[];
   /** What to send after the reply. Throws if a result is pending. */
   results(results: readonly ToolResult[]): Message[];
+}
+
+export function checkSpecs(taker: string, specs: readonly ToolSpec[]): void {
+  if (!Array.isArray(specs) || specs.some((spec?: ToolSpec) => typeof spec?.name !== "string" || !spec.inputSchema)) {
+    throw new SetupError(`${taker} takes a list of tool specs. Pass box.specs({ context }), or [tool.spec].`);
+  }
 }
 
 export function notAReply(format: string, expected: string): SetupError {
