@@ -1,0 +1,1 @@
+export { hermesProtocol, qwen3CoderProtocol } from "@ai-sdk-tool/parser";
