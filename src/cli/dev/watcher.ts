@@ -1,6 +1,6 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { isThereNow, type MissingImport } from "./missing-import.js";
+import { exists, type Import } from "./failed-load.js";
 
 const INTERVAL = 150;
 const SEARCH_INTERVAL = 500;
@@ -11,16 +11,16 @@ export class Watcher {
   readonly #paths = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
   #search: NodeJS.Timeout | undefined;
-  /** The import that last appeared. If the load still misses it, looking again would reload for ever. */
-  #appeared: MissingImport | undefined;
+  /** The imports that last appeared. If the load still misses them, to report them again would reload for ever. */
+  #appeared: Import[] = [];
 
   constructor(private readonly onChange: () => void) {}
 
-  /** From now on, these paths and no others, and an import that is not there yet. */
-  watch(paths: Iterable<string>, missing?: MissingImport): void {
+  /** From now on, these paths and no others, and imports that are not there yet. */
+  watch(paths: Iterable<string>, missing: readonly Import[] = []): void {
     clearInterval(this.#search);
-    if (missing) this.#search = setInterval(() => this.#lookFor(missing), SEARCH_INTERVAL);
-    else this.#appeared = undefined;
+    if (missing.length > 0) this.#search = setInterval(() => this.#lookFor(missing), SEARCH_INTERVAL);
+    else this.#appeared = [];
 
     const wanted = new Set(paths);
     for (const path of this.#paths) {
@@ -34,10 +34,10 @@ export class Watcher {
     }
   }
 
-  #lookFor(missing: MissingImport): void {
+  #lookFor(missing: readonly Import[]): void {
     const before = this.#appeared;
-    this.#appeared = isThereNow(missing) ? missing : undefined;
-    if (this.#appeared && !isDeepStrictEqual(before, missing)) this.#changed();
+    this.#appeared = missing.filter(exists);
+    if (this.#appeared.length > 0 && !isDeepStrictEqual(before, this.#appeared)) this.#changed();
   }
 
   readonly #changed = (): void => {

@@ -9,8 +9,8 @@ import { loadedFiles } from "../load-module.js";
 import { type Loaded, loadTools } from "../load-tools.js";
 import { note } from "../output.js";
 import { count, messageOf, paintNote, printable } from "../text.js";
+import { suspectsOf } from "./failed-load.js";
 import type { Feed } from "./feed.js";
-import { missingImportOf } from "./missing-import.js";
 import { noteError, Refusal } from "./problems.js";
 import { ToolViews } from "./tool-views.js";
 import type { Catalog } from "./views.js";
@@ -66,10 +66,9 @@ export class Workspace {
       if (load !== this.#loads) return;
       note(`${paintNote("red", "error:")} ${printable(messageOf(thrown))}`);
       this.#catalog = { ...this.#catalog, error: printable(messageOf(thrown)) };
-      const missing = missingImportOf(thrown);
-      const failed = missing ? [missing.importer] : fileNamedIn(thrown);
-      this.#files = [...new Set([...this.#files, ...loadedFiles(), ...failed])];
-      // The fix may also be a new file that no error names, such as one that is imported only for its types.
+      const { files, missing } = suspectsOf(thrown);
+      this.#files = [...new Set([...this.#files, ...loadedFiles(), ...files])];
+      // The fix may also be a new file beside these that no error names, such as a tsconfig.json.
       this.#watcher.watch([...this.#files, ...this.#files.map((file) => dirname(file))], missing);
     }
     this.feed.set({ catalog: this.#catalog });
@@ -82,7 +81,6 @@ export class Workspace {
     const box = store ? toolbox([own.box], { store }) : own.box;
     const context = await loadContext(contextFile).catch((thrown: unknown) => {
       noteError(messageOf(thrown));
-      this.#files.push(...fileNamedIn(thrown));
       const message = `Cannot load ${contextFile}. The reason is in the terminal, since it may quote a value.`;
       throw new UsageError(message, { cause: thrown });
     });
@@ -97,10 +95,4 @@ export class Workspace {
     if (!this.#current) throw new Refusal(409, "The tools have not loaded yet.");
     return this.#current;
   }
-}
-
-/** A module that failed is not among the loaded ones, but a load error ends in its path and line. */
-function fileNamedIn(thrown: unknown): string[] {
-  const path = /\(([^()]+?)(?::\d+){1,2}\)$/.exec(messageOf(thrown))?.[1];
-  return path === undefined ? [] : [resolve(path)];
 }

@@ -7,7 +7,7 @@ import { shows, useChromium } from "./browser.js";
 
 const open = useChromium();
 
-/** What each import lacks, as the error names it, and the file that mends it. */
+/** What each import lacks, as the error names it, and the file that mends it, with its content if that matters. */
 const MISSING = [
   ["own/word.js", "lib/own/word.ts"],
   ["lib/indexed", "lib/indexed/index.ts"],
@@ -15,6 +15,8 @@ const MISSING = [
   ["deep/word.js", "lib/deep/word.ts"],
   ["plain/word.mjs", "lib/plain/word.mjs"],
   ["npm install words", "node_modules/words/index.js"],
+  ["cannot be resolved (Word)", "lib/types/word.ts", "export type Word = { text: string };"],
+  ["Cannot load context.ts", "lib/data/user.json", "{}"],
 ] as const;
 
 const TOOLS = `
@@ -25,6 +27,7 @@ const TOOLS = `
   import "./lib/middle.js";
   import "./lib/middle.mjs";
   import "words";
+  export * from "./lib/functions.js";
   export const say = tool({ name: "say", description: "Loaded at last.", execute: () => "" });`;
 
 test("creating a missing import reloads the tools, wherever the loader would look for it", async () => {
@@ -33,13 +36,20 @@ test("creating a missing import reloads the tools, wherever the loader would loo
     "tsconfig.json": '{ "compilerOptions": { "paths": { "@/*": ["./lib/*"] } } }',
     "lib/middle.ts": 'import "./deep/word.js";',
     "lib/middle.mjs": 'import "./plain/word.mjs";',
+    "lib/functions.ts": `import type { Word } from "./types/word.js";
+      /**
+       * Spell a word.
+       * @tool
+       */
+      export function spell(word: Word): string { return word.text; }`,
+    "context.ts": 'export { default } from "./lib/data/user.json";',
     // With its folder there already, a new file changes nothing that was loaded.
     ...Object.fromEntries(MISSING.map(([, file]) => [join(dirname(file), "README"), ""])),
   });
-  const page = await open((await startPlayground(["tools.ts"], { cwd })).url);
-  for (const [error, file] of MISSING) {
+  const page = await open((await startPlayground(["tools.ts", "--context", "context.ts"], { cwd })).url);
+  for (const [error, file, content = "export {};"] of MISSING) {
     await shows(page.getByRole("alert"), error);
-    writeFileSync(join(cwd, file), "export {};");
+    writeFileSync(join(cwd, file), content);
   }
   await shows(page.getByRole("main"), "Loaded at last.");
 });
