@@ -3,11 +3,12 @@ import { renderSignatures } from "../tool/render.js";
 import type { Inventory } from "../toolbox/inventory.js";
 import { UsageError } from "./exit.js";
 import { loadTools } from "./load-tools.js";
+import type { DocumentOptions } from "./options.js";
 import { note, print, printJson } from "./output.js";
 import { count, indent, paint, paintNote, printable, printableLine } from "./text.js";
 import type { Provider } from "./wires.js";
 
-export type ListOptions = { context?: string; provider?: Provider; strict?: boolean; json?: boolean };
+export type ListOptions = DocumentOptions & { context?: string; provider?: Provider; strict?: boolean; json?: boolean };
 
 export async function listTools(file: string, options: ListOptions): Promise<void> {
   const { provider, strict } = options;

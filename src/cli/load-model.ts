@@ -45,7 +45,7 @@ const PROVIDERS: Record<string, Provider> = {
   },
 };
 
-/** The model of `--model provider:name` and `--base-url`, on the official client from the project of `toolsFile`. */
+/** The model of `--model provider:name` and `--model-url`, on the official client from the project of `toolsFile`. */
 export async function loadModel(choice: string, baseUrl: string | undefined, toolsFile: string): Promise<Model> {
   const [, label = "", name] = /^([^:]+):(.+)$/.exec(choice) ?? [];
   const provider = Object.hasOwn(PROVIDERS, label) ? PROVIDERS[label] : undefined;
@@ -54,7 +54,9 @@ export async function loadModel(choice: string, baseUrl: string | undefined, too
     throw new UsageError(`--model takes PROVIDER:NAME, not "${choice}". The providers are ${labels}.`);
   }
   if (baseUrl !== undefined && !(/^https?:/i.test(baseUrl) && URL.canParse(baseUrl))) {
-    throw new UsageError(`--base-url takes an address such as http://127.0.0.1:8080/v1, not "${baseUrl}".`);
+    throw new UsageError(
+      `--model-url (or --base-url) takes an address such as http://127.0.0.1:8080/v1, not "${baseUrl}".`,
+    );
   }
   const apiKey = keyFor(provider, baseUrl);
   const exports = await importFromProject<Record<string, Client>>(provider.package, toolsFile);

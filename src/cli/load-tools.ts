@@ -7,27 +7,44 @@ import { toolbox } from "../toolbox/toolbox.js";
 import type { Member, Toolbox } from "../toolbox/types.js";
 import { UsageError } from "./exit.js";
 import { loadContext } from "./load-context.js";
+import type { DocumentListeners } from "./load-document.js";
 import { forgetModules, loadModule } from "./load-module.js";
 import { FunctionFaults } from "./marking-loader.js";
+import { type DocumentOptions, isDocument } from "./options.js";
 import { readText } from "./read-file.js";
 
-export type LoadOptions = {
-  /** The file of `--context`. */
-  context?: string;
-  /** The file of `--store`. */
-  store?: string;
-  /** Read the user's files again, even if they were loaded before. */
-  fresh?: boolean;
-};
+export type LoadOptions = DocumentOptions &
+  DocumentListeners & {
+    /** The file of `--context`. */
+    context?: string;
+    /** The file of `--store`. */
+    store?: string;
+    /** Read the user's files again, even if they were loaded before. */
+    fresh?: boolean;
+  };
 
 export type Loaded = { box: Toolbox<object>; inside: Inventory; context: Values };
 
 /** What every command starts with: `TOOLS`, `--context` and `--store`. */
 export async function loadTools(file: string, options: LoadOptions = {}): Promise<Loaded> {
+  checkDocumentOptions(file, options);
   if (options.fresh) forgetModules();
-  const own = await toolboxOf(file);
+  const own = isDocument(file)
+    ? await (await import("./load-document.js")).loadDocument(file, options)
+    : await toolboxOf(file);
   const box = options.store === undefined ? own : await withStore(own, options.store, file);
   return { box, inside: requireInventory(box, "The command"), context: await loadContext(options.context) };
+}
+
+/** A document needs `--base-url`, and nothing else takes its options. */
+export function checkDocumentOptions(file: string, { baseUrl, headerEnv, queryEnv }: DocumentOptions): void {
+  if (isDocument(file) && baseUrl === undefined) {
+    throw new UsageError(
+      `To use ${file} as an OpenAPI document, give the address of its API, as in --base-url https://api.example.com/v2.`,
+    );
+  }
+  if (!isDocument(file) && (baseUrl ?? headerEnv ?? queryEnv) !== undefined)
+    throw new UsageError("--base-url, --header-env and --query-env are for an OpenAPI file: .json, .yaml or .yml.");
 }
 
 async function toolboxOf(file: string): Promise<Toolbox<object>> {

@@ -1,7 +1,35 @@
-import { Argument, InvalidArgumentError, Option } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 
 export function toolsArgument(): Argument {
-  return new Argument("<TOOLS>", "a .ts or .js module of tools");
+  return new Argument("<TOOLS>", "a .ts or .js module of tools, or an OpenAPI document");
+}
+
+export function isDocument(file: string): boolean {
+  return /\.(json|ya?ml)$/i.test(file);
+}
+
+/** What turns an OpenAPI document into tools. */
+export type DocumentOptions = { baseUrl?: string; headerEnv?: string[]; queryEnv?: string[] };
+
+/** Gives these to every command that takes `TOOLS`. */
+export function addDocumentOptions(command: Command): void {
+  for (const subcommand of command.commands) addDocumentOptions(subcommand);
+  if (!command.registeredArguments.some((argument) => argument.name() === "TOOLS")) return;
+  const add = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  const hasModel = command.options.some((option) => option.long === "--model");
+  command
+    .option("--base-url <URL>", `the address of an OpenAPI document's API${hasModel ? "; else as --model-url" : ""}`)
+    .option("--header-env <NAME=VARIABLE>", "send that API a header from the environment; may be repeated", add)
+    .option("--query-env <NAME=VARIABLE>", "the same for a query parameter", add);
+}
+
+/** Beside a module of tools, `--base-url` is the model's. Beside a document, it is the API's. */
+export function splitAddresses<Options extends DocumentOptions & { modelUrl?: string }>(
+  file: string,
+  options: Options,
+): Options {
+  if (isDocument(file) || options.modelUrl !== undefined) return options;
+  return { ...options, baseUrl: undefined, modelUrl: options.baseUrl };
 }
 
 export function contextOption(): Option {
@@ -32,8 +60,8 @@ export function modelOption(): Option {
   return new Option("-m, --model <PROVIDER:NAME>", "PROVIDER is openai, openai-responses, anthropic or gemini");
 }
 
-export function baseUrlOption(): Option {
-  return new Option("--base-url <URL>", "another server that speaks the provider's API");
+export function modelUrlOption(): Option {
+  return new Option("--model-url <URL>", "another server that speaks the provider's API");
 }
 
 export function readPort(text: string): number {
@@ -42,7 +70,7 @@ export function readPort(text: string): number {
 }
 
 /** What the commands that start calls have in common. */
-export type CallingOptions = {
+export type CallingOptions = DocumentOptions & {
   context?: string;
   store?: string;
   key?: string;

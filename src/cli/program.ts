@@ -2,11 +2,13 @@ import { type Argument, Command } from "commander";
 import { COMMANDS } from "./commands/index.js";
 import { surviveStrayErrors } from "./exit.js";
 import { manifest } from "./manifest.js";
+import { addDocumentOptions } from "./options.js";
 import { write } from "./output.js";
 
 const FOOTER = `
 TOOLS is a .ts or .js module that exports a toolbox as its default, or tools,
-or @tool functions.
+or @tool functions. It may also be an OpenAPI document (.json, .yaml or .yml),
+with --base-url.
 
 Exit status: 0 done, 1 a call or a check failed, 2 bad usage or an unreadable
 file.`;
@@ -30,5 +32,6 @@ export function program(): Command {
     .exitOverride()
     .addHelpText("after", FOOTER);
   for (const register of COMMANDS) register(root);
+  addDocumentOptions(root);
   return root;
 }

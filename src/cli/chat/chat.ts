@@ -5,14 +5,15 @@ import { approveAll, askInTurn, nobodyToAsk } from "../calls/ask.js";
 import { EXIT } from "../exit.js";
 import { loadModel } from "../load-model.js";
 import { loadTools } from "../load-tools.js";
+import type { DocumentOptions } from "../options.js";
 import { note } from "../output.js";
 import { count, paintNote, printableLine } from "../text.js";
 import { Keyboard } from "./keyboard.js";
 import { Transcript } from "./transcript.js";
 
-export type ChatOptions = {
+export type ChatOptions = DocumentOptions & {
   model: string;
-  baseUrl?: string;
+  modelUrl?: string;
   instructions?: string;
   maxSteps?: number;
   context?: string;
@@ -24,7 +25,7 @@ type Conversation = Pick<RunResult, "messages" | "state">;
 
 export async function chat(file: string, options: ChatOptions): Promise<void> {
   const { box, context } = await loadTools(file, options);
-  const model = await loadModel(options.model, options.baseUrl, file);
+  const model = await loadModel(options.model, options.modelUrl, file);
   const assistant = agent({ model, tools: box, instructions: options.instructions, maxSteps: options.maxSteps });
   const tools = count(box.specs({ context }).length, "tool");
   const keyboard = new Keyboard();

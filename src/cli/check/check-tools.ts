@@ -1,5 +1,7 @@
 import type { Inventory } from "../../toolbox/inventory.js";
 import { EXIT, UsageError } from "../exit.js";
+import { checkDocumentOptions } from "../load-tools.js";
+import type { DocumentOptions } from "../options.js";
 import { print, printJson } from "../output.js";
 import { count, paint } from "../text.js";
 import type { Provider } from "../wires.js";
@@ -13,7 +15,7 @@ import { estimateTokens } from "./tokens.js";
 /** A rule, for one tool or for all. */
 export type Switch = { rule: string; tool: string | undefined };
 
-export type CheckOptions = {
+export type CheckOptions = DocumentOptions & {
   off?: Switch[];
   on?: Switch[];
   provider?: Provider[];
@@ -52,12 +54,13 @@ async function readSubject(words: readonly string[], isCommand: boolean, options
   const [first = ""] = words;
   const isAddress = !isCommand && /^https?:\/\//i.test(first);
   if (options.header && !isAddress) throw new UsageError("--header is for a server's URL.");
+  if (isCommand || isAddress) checkDocumentOptions("", options);
   if (isCommand) return (await import("./read-server.js")).readCommand(words, options.timeout);
   if (words.length > 1) {
     throw new UsageError("Give one module or URL. A server's command goes after --: toolhaft check -- node server.js");
   }
   if (isAddress) return (await import("./read-server.js")).readAddress(first, options.header ?? [], options.timeout);
-  return readModule(first);
+  return readModule(first, options);
 }
 
 function byTool(findings: readonly Finding[]): Finding[] {

@@ -1,14 +1,20 @@
 import { SetupError } from "../../protocol/errors.js";
 import { UsageError } from "../exit.js";
 import { loadTools } from "../load-tools.js";
+import type { DocumentOptions } from "../options.js";
 import { type Finding, findingOf } from "./finding.js";
 import { definitionFault, setupFault } from "./setup-fault.js";
 import type { Subject } from "./subject.js";
 
 /** A definition that stops the module is a finding. Any other failure to load is thrown. */
-export async function readModule(file: string): Promise<Subject> {
+export async function readModule(file: string, options: DocumentOptions = {}): Promise<Subject> {
+  const findings: Finding[] = [];
+  const onSkip = ({ name, reason }: { name: string; reason: string }): void => {
+    const message = "The operation cannot become a tool.";
+    findings.push(findingOf(name, { rule: "invalid-tool", message, fix: reason }));
+  };
   try {
-    return { inventory: (await loadTools(file)).inside, findings: [] };
+    return { inventory: (await loadTools(file, { ...options, onSkip })).inside, findings };
   } catch (thrown) {
     const cause = thrown instanceof UsageError ? thrown.cause : thrown;
     const problems = cause instanceof SetupError ? compilerFindings(cause.message) : undefined;

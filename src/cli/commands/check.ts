@@ -25,7 +25,10 @@ export function checkCommand(program: Command): void {
     .command("check")
     .description("review descriptions, schemas and provider fit")
     .usage("[options] <TOOLS | URL | -- COMMAND...>")
-    .argument("<TOOLS...>", "a module of tools, an MCP server's URL, or after -- the command that starts one")
+    .argument(
+      "<TOOLS...>",
+      "a module of tools, an OpenAPI document, an MCP server's URL, or after -- the command that starts one",
+    )
     .addOption(strictOption("fail for warnings too"))
     .option("--off <RULE[:TOOL]>", "switch a rule off, or only for one tool; may be repeated", addSwitches)
     .option("--on <RULE[:TOOL]>", "switch an optional rule on; may be repeated", addSwitches)

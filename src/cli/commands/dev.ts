@@ -1,6 +1,14 @@
 import type { Command } from "commander";
 import type { DevOptions } from "../dev/dev.js";
-import { baseUrlOption, contextOption, modelOption, readPort, storeOption, toolsArgument } from "../options.js";
+import {
+  contextOption,
+  modelOption,
+  modelUrlOption,
+  splitAddresses,
+  readPort,
+  storeOption,
+  toolsArgument,
+} from "../options.js";
 
 const FOOTER = `
 Open the address that it prints. The page reloads the tools when you save them.
@@ -16,9 +24,11 @@ export function devCommand(program: Command): void {
     .addOption(contextOption())
     .option("-p, --port <PORT>", "the port on 127.0.0.1 (default: any free one)", readPort)
     .addOption(modelOption())
-    .addOption(baseUrlOption())
+    .addOption(modelUrlOption())
     .option("--instructions <TEXT>", "the chat's system prompt")
     .addOption(storeOption())
     .addHelpText("after", FOOTER)
-    .action(async (file: string, options: DevOptions) => (await import("../dev/dev.js")).dev(file, options));
+    .action(async (file: string, options: DevOptions) =>
+      (await import("../dev/dev.js")).dev(file, splitAddresses(file, options)),
+    );
 }

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { contextOption, readPort, storeOption, toolsArgument, yesOption } from "../options.js";
+import { contextOption, type DocumentOptions, readPort, storeOption, toolsArgument, yesOption } from "../options.js";
 
-export type ServeOptions = {
+export type ServeOptions = DocumentOptions & {
   context?: string;
   store?: string;
   yes?: boolean;
@@ -17,7 +17,8 @@ export type ServeOptions = {
 const EXAMPLES = `
 Examples:
   toolhaft serve tools.ts --context context.json
-  toolhaft serve tools.ts --http 3000`;
+  toolhaft serve tools.ts --http 3000
+  toolhaft serve api.yaml --base-url https://api.example.com --header-env Authorization=API_AUTH`;
 
 export function serveCommand(program: Command): void {
   const add = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -4,16 +4,17 @@ import type { Values } from "../../context/injection.js";
 import { isRecord } from "../../protocol/json.js";
 import type { Toolbox } from "../../toolbox/types.js";
 import { untilInterrupted, UsageError } from "../exit.js";
-import { toolsArgument } from "../options.js";
+import { type DocumentOptions, toolsArgument } from "../options.js";
 import { note } from "../output.js";
 import { messageOf, paintNote, printableLine } from "../text.js";
 
-type Flags = Pick<ToolWorkerOptions, "queue" | "concurrency" | "lease" | "lockPerWorker"> & {
-  redis?: string;
-  store?: string;
-  context?: string;
-  rate?: ToolWorkerOptions["limiter"];
-};
+type Flags = Pick<ToolWorkerOptions, "queue" | "concurrency" | "lease" | "lockPerWorker"> &
+  DocumentOptions & {
+    redis?: string;
+    store?: string;
+    context?: string;
+    rate?: ToolWorkerOptions["limiter"];
+  };
 
 const POSTGRES_URL = /^postgres(ql)?:\/\//;
 
@@ -37,10 +38,11 @@ export function workerCommand(program: Command): void {
     .action(work);
 }
 
-async function work(file: string, { redis, store, context, rate: limiter, ...options }: Flags): Promise<void> {
+async function work(file: string, flags: Flags): Promise<void> {
+  const { redis, store, context, rate: limiter, baseUrl, headerEnv, queryEnv, ...options } = flags;
   if (!redis) throw new UsageError("Name the Redis server: give --redis redis://HOST:PORT, or set REDIS_URL.");
   const { toolWorker } = await import("../../adapters/bullmq/index.js");
-  const worker = toolWorker(await loadBox(file, store, options.lease), {
+  const worker = toolWorker(await loadBox(file, store, options.lease, { baseUrl, headerEnv, queryEnv }), {
     ...options,
     limiter,
     connection: redis,
@@ -58,12 +60,17 @@ async function work(file: string, { redis, store, context, rate: limiter, ...opt
   await worker.close();
 }
 
-async function loadBox(file: string, store: string | undefined, lease: number | undefined): Promise<Toolbox<object>> {
+async function loadBox(
+  file: string,
+  store: string | undefined,
+  lease: number | undefined,
+  document: DocumentOptions,
+): Promise<Toolbox<object>> {
   const { loadTools } = await import("../load-tools.js");
   const isPostgres = store !== undefined && POSTGRES_URL.test(store);
   if (!isPostgres && store?.includes("://"))
     throw new UsageError("--store takes a postgres:// URL or the path of a SQLite file.");
-  const { box, inside } = await loadTools(file, { store: isPostgres ? undefined : store });
+  const { box, inside } = await loadTools(file, { ...document, store: isPostgres ? undefined : store });
   if (!isPostgres) return box;
   if (inside.declared.store) {
     throw new UsageError(`The toolbox in ${file} has a store of its own. Leave out --store, or take that one away.`);

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { untilInterrupted, UsageError } from "../exit.js";
+import { checkDocumentOptions } from "../load-tools.js";
+import type { DocumentOptions } from "../options.js";
 import { note, print } from "../output.js";
 import { readText } from "../read-file.js";
 import { paint, paintNote, printableLine } from "../text.js";
@@ -11,12 +13,12 @@ import { Runner } from "./runner.js";
 import { servePage } from "./server.js";
 import { Workspace } from "./workspace.js";
 
-export type DevOptions = {
+export type DevOptions = DocumentOptions & {
   context?: string;
   store?: string;
   port?: number;
   model?: string;
-  baseUrl?: string;
+  modelUrl?: string;
   instructions?: string;
 };
 
@@ -28,12 +30,13 @@ export async function dev(file: string, options: DevOptions): Promise<void> {
     if (path === "-") throw new UsageError("The playground watches its files, so none can be standard input.");
     if (path !== undefined) await readText(path);
   }
+  checkDocumentOptions(file, options);
   const chatSettings = await chatSettingsOf(file, options);
   const store =
     options.store === undefined ? undefined : await (await import("../open-store.js")).openStore(options.store, file);
 
   const feed = new Feed();
-  const workspace = new Workspace({ file, store, context: options.context, model: options.model }, feed);
+  const workspace = new Workspace({ ...options, file, store }, feed);
   const runner = new Runner(workspace, feed);
   const chat = new Chat(runner, feed, chatSettings);
   const server = await servePage(options.port ?? 0, feed, actionsOf(workspace, runner, chat));
@@ -50,14 +53,14 @@ export async function dev(file: string, options: DevOptions): Promise<void> {
 
 async function chatSettingsOf(
   file: string,
-  { model, baseUrl, instructions }: DevOptions,
+  { model, modelUrl, instructions }: DevOptions,
 ): Promise<ChatSettings | undefined> {
   if (model === undefined) {
-    if ((baseUrl ?? instructions) === undefined) return undefined;
-    throw new UsageError("--base-url and --instructions are for the chat. Add --model PROVIDER:NAME.");
+    if ((modelUrl ?? instructions) === undefined) return undefined;
+    throw new UsageError("--model-url (or --base-url) and --instructions are for the chat. Add --model PROVIDER:NAME.");
   }
   const { loadModel } = await import("../load-model.js");
-  return { model: await loadModel(model, baseUrl, file), instructions };
+  return { model: await loadModel(model, modelUrl, file), instructions };
 }
 
 async function followStore(workspace: Workspace, { desk }: Runner): Promise<never> {

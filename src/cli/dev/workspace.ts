@@ -7,6 +7,7 @@ import { UsageError } from "../exit.js";
 import { loadContext } from "../load-context.js";
 import { loadedFiles } from "../load-module.js";
 import { type Loaded, loadTools } from "../load-tools.js";
+import type { DocumentOptions } from "../options.js";
 import { note } from "../output.js";
 import { count, messageOf, paintNote, printable } from "../text.js";
 import { suspectsOf } from "./failed-load.js";
@@ -16,11 +17,13 @@ import { ToolViews } from "./tool-views.js";
 import type { Catalog } from "./views.js";
 import { Watcher } from "./watcher.js";
 
-export type Sources = { file: string; context?: string; store?: Store; model?: string };
+export type Sources = DocumentOptions & { file: string; context?: string; store?: Store; model?: string };
 
 /** The user's tools as last loaded, kept in step with their files. */
 export class Workspace {
   readonly #watcher = new Watcher(() => void this.reload());
+  /** The files that an OpenAPI document has referred to. */
+  readonly #referenced = new Set<string>();
   #files: string[];
   #current: { loaded: Loaded; views: ToolViews } | undefined;
   #catalog: Catalog;
@@ -75,8 +78,8 @@ export class Workspace {
   }
 
   async #load(): Promise<Loaded> {
-    const { file, store, context: contextFile } = this.sources;
-    const own = await loadTools(file, { fresh: true });
+    const { file, store, context: contextFile, ...options } = this.sources;
+    const own = await loadTools(file, { ...options, fresh: true, onFile: (path) => this.#referenced.add(path) });
     if (store && own.inside.declared.store) throw new UsageError(`${file} has a store of its own. Leave out --store.`);
     const box = store ? toolbox([own.box], { store }) : own.box;
     const context = await loadContext(contextFile).catch((thrown: unknown) => {
@@ -88,7 +91,9 @@ export class Workspace {
   }
 
   #givenFiles(): string[] {
-    return [this.sources.file, this.sources.context].flatMap((file) => (file === undefined ? [] : resolve(file)));
+    return [this.sources.file, this.sources.context, ...this.#referenced].flatMap((file) =>
+      file === undefined ? [] : resolve(file),
+    );
   }
 
   #require(): { loaded: Loaded; views: ToolViews } {

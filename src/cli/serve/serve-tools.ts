@@ -61,7 +61,7 @@ async function load(
   file: string,
   options: ServeOptions,
 ): Promise<{ box: Toolbox<object>; settings: McpServerOptions<object> }> {
-  const { box } = await (await import("../load-tools.js")).loadTools(file, { store: options.store });
+  const { box } = await (await import("../load-tools.js")).loadTools(file, { ...options, context: undefined });
   const settings = {
     name: basename(file, extname(file)),
     version: manifest.version,

@@ -1,0 +1,2 @@
+export { openApiTools } from "./openapi-tools.js";
+export type { OpenApiOperation, OpenApiToolsOptions } from "./options.js";
