@@ -4,7 +4,7 @@ import { ARGUMENT_KEYS, NAME_KEYS } from "./json.js";
 import { anyOf, NAME, NEXT_TURN, OPENER, REASONING_END, TOKEN } from "./markup.js";
 import { type Found, type Offered, seek, skip, type Written } from "./reading.js";
 
-const TOKENS = new RegExp(`(?!${anyOf([NEXT_TURN, OPENER]).source})(?:${TOKEN.source})`, "y");
+const TOKENS = new RegExp(`(?!${anyOf([NEXT_TURN, OPENER]).source})(?:${TOKEN.source}|\\s+)`, "y");
 const AT_END = new RegExp(`(?=${NEXT_TURN.source})|$`, "y");
 const NAMES = new RegExp(NAME.source, "gu");
 
@@ -12,6 +12,7 @@ const NAMES = new RegExp(NAME.source, "gu");
 const ARGUMENTS_FOLLOW =
   /\(\s*(?:[\w\\]{1,200}\s*[=:]|[)"'{[\d*-]|$)|["']\s*(?:[:,]\s*\{|\(\w{1,200}=)|\s*(?:json\s*)?\{\s*["'}]/y;
 const NAME_KEY_BEFORE = new RegExp(String.raw`(?:${NAME_KEYS.join("|")})["']?\s*:\s*["']$`);
+const BEFORE_NEXT_KEY = /["']\s*,\s*["']/y;
 const ARGUMENT_KEY = new RegExp(String.raw`(?:${ARGUMENT_KEYS.join("|")})["']?\s*:`);
 
 export const AMONG_WORDS: Unreadable = new Unreadable("syntax", "", "it stands among other text");
@@ -57,7 +58,10 @@ export function toolNamedIn(text: string, offered: Offered, asCall: boolean): st
     const tool = offered.find(word[0]) ?? offered.find(word[0].slice(word[0].indexOf(".") + 1));
     if (!tool) continue;
     if (!asCall || cursor.take(ARGUMENTS_FOLLOW)) return tool.name;
-    if (hasArguments && NAME_KEY_BEFORE.test(text.slice(Math.max(0, word.index - 30), word.index))) return tool.name;
+    if (!NAME_KEY_BEFORE.test(text.slice(Math.max(0, word.index - 30), word.index))) continue;
+    // In JSON, a name is only a call's if arguments come with it: under a key of their own, or right beside it.
+    const nextKey = cursor.take(BEFORE_NEXT_KEY) && cursor.take(NAME);
+    if (hasArguments || (nextKey && Object.hasOwn(tool.inputSchema.properties ?? {}, nextKey))) return tool.name;
   }
   return undefined;
 }

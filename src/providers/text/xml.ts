@@ -63,9 +63,9 @@ function readValues(cursor: Cursor, notation: Notation, tool: OfferedTool | unde
     const { key = "", isString } = notation.start.exec(tag)?.groups ?? {};
     const start = cursor.at;
     const end = seek(cursor, notation.end);
-    if (!end) throw cursor.truncated();
-    const written = cursor.text.slice(start, end.index);
+    const written = cursor.text.slice(start, end?.index);
     if (notation.stray.test(written)) throw new Unreadable("syntax", "", `the value of "${key}" is not closed`);
+    if (!end) throw cursor.truncated();
     const text = notation.padded ? written.replace(/^\r?\n|\r?\n$/g, "") : written;
     const literal = isString === "true" ? undefined : literalIn(text);
     const isLiteral = literal !== undefined && (isString === "false" || takesLiteral(tool, key, literal));
