@@ -11,7 +11,7 @@ const YAML = `openapi: 3.0
 info: { version: 1.10 }
 x-shared: &query
   in: query
-  required: true
+  required: yes
 paths:
   /pets:
     get:
@@ -214,6 +214,7 @@ describe("an operation", () => {
     [withSchemas(deep), /over 60 levels deep/],
     [documentOf("post /", bodyOf({ properties: {} }, "application/xml")), /structured application\/xml/],
     [documentOf("get /", bodyOf({})), /cannot send one with GET/],
+    [documentOf("get /", { parameters: { name: "a", in: "query" } }), /"parameters" is not a list/],
     [documentOf("trace /"), /cannot send TRACE/],
     [documentOf("get /", { parameters: [{ name: "a", in: "body" }] }), /"a" is in "body"/],
   ])("is skipped with a reason (%#)", async (document, reason) => {

@@ -117,6 +117,12 @@ export function textOf(value: unknown): string {
   return typeof value === "string" || typeof value === "number" || value instanceof Number ? String(value) : "";
 }
 
+/** People also quote a flag, or write YAML 1.1's `yes` and `no`. */
+export function flagOf(value: unknown): boolean | undefined {
+  if (typeof value !== "string") return typeof value === "boolean" ? value : undefined;
+  return /^(true|yes)$/i.test(value) ? true : /^(false|no)$/i.test(value) ? false : undefined;
+}
+
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }

@@ -1,4 +1,4 @@
-import { type Document, listOf, recordOf, textOf, Unusable } from "./document.js";
+import { type Document, flagOf, listOf, recordOf, textOf, Unusable } from "./document.js";
 import type { Operation } from "./operations.js";
 import type { Node } from "./parse.js";
 import { isJson } from "./media-types.js";
@@ -36,6 +36,8 @@ const STYLES: Record<Place, readonly string[]> = {
 export const PLACEHOLDER = /\{([^{}]+)\}/g;
 
 export function endpointOf(document: Document, { about, node, pathItem }: Operation): Endpoint {
+  if ([pathItem, node].some(({ parameters }) => !Array.isArray(parameters) && Object.keys(parameters ?? {}).length > 0))
+    throw new Unusable('Its "parameters" is not a list. In YAML, start each parameter with "- ".');
   // The operation's own parameter replaces its path's.
   const declared = new Map<string, Node>();
   for (const each of [...listOf(pathItem.parameters), ...listOf(node.parameters)]) {
@@ -70,7 +72,7 @@ function parameterOf(node: Node): Parameter {
   return {
     name,
     place,
-    required: place === "path" || node.required === true,
+    required: place === "path" || flagOf(node.required) === true,
     description: textOf(node.description),
     schema: node.schema ?? recordOf(media).schema ?? (media ? {} : { type: "string" }),
     ...styleOf(node, place),
@@ -83,8 +85,8 @@ export function styleOf({ style: given, explode, allowReserved }: Node, place: P
   const style = STYLES[place].find((allowed) => allowed === given) ?? (STYLES[place][0] as string);
   return {
     style,
-    explode: typeof explode === "boolean" ? explode : style === "form",
-    allowReserved: allowReserved === true,
+    explode: flagOf(explode) ?? style === "form",
+    allowReserved: flagOf(allowReserved) === true,
   };
 }
 

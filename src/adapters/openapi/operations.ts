@@ -1,7 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { isRecord } from "./core.js";
-import { type Document, listOf, recordOf, textOf, Unusable } from "./document.js";
+import { type Document, flagOf, listOf, recordOf, textOf, Unusable } from "./document.js";
 import type { OpenApiOperation } from "./options.js";
 import type { Node } from "./parse.js";
 
@@ -24,7 +23,7 @@ export function operationsOf(
     try {
       const pathItem = document.follow(item);
       for (const [method, value] of Object.entries(pathItem)) {
-        if (!METHODS.has(method.toLowerCase()) || !isRecord(value)) continue;
+        if (!METHODS.has(method.toLowerCase())) continue;
         const node = document.follow(value);
         found.push({ about: describe(method.toUpperCase(), path, node), node, pathItem });
       }
@@ -39,7 +38,14 @@ export function operationsOf(
 function describe(method: string, path: string, node: Node): OpenApiOperation {
   const operationId = textOf(node.operationId) || undefined;
   const name = legalName(operationId ?? "") || legalName(`${method.toLowerCase()} ${path}`);
-  return { name, operationId, method, path, tags: listOf(node.tags).map(textOf), deprecated: node.deprecated === true };
+  return {
+    name,
+    operationId,
+    method,
+    path,
+    tags: listOf(node.tags).map(textOf),
+    deprecated: flagOf(node.deprecated) === true,
+  };
 }
 
 function legalName(text: string): string {

@@ -1,6 +1,5 @@
 import { type Body, bodyOf, fieldsOf } from "./body.js";
-import type { Document } from "./document.js";
-import { Unusable } from "./document.js";
+import { type Document, flagOf, Unusable } from "./document.js";
 import { apiKeysOf, type Endpoint, endpointOf, type Parameter } from "./endpoint.js";
 import { isConcrete, isJson } from "./media-types.js";
 import type { Operation } from "./operations.js";
@@ -73,7 +72,7 @@ export function planOf(document: Document, operation: Operation, options: Option
     fromModel: withKeys(fromModel, body ? ["body"] : []),
     bound,
     body,
-    isBodyRequired: endpoint.requestBody?.required === true,
+    isBodyRequired: flagOf(endpoint.requestBody?.required) === true,
     boundFields: binds.filter((name) => fields.has(name)),
     idempotencyHeader,
     // Many frameworks let a field named _method replace the request's method.
@@ -90,7 +89,7 @@ function fixed(place: string, fields: Options["headers"]): { name: string; place
 function sendableBody(document: Document, method: string, { requestBody }: Endpoint): Body | undefined {
   if (!requestBody) return undefined;
   if (method !== "GET" && method !== "HEAD") return bodyOf(document, requestBody);
-  if (requestBody.required !== true) return undefined;
+  if (flagOf(requestBody.required) !== true) return undefined;
   throw new Unusable(
     `It needs a body, and fetch cannot send one with ${method}. Use a POST form of it, if there is one.`,
   );

@@ -1,5 +1,5 @@
 import { isRecord, patternOf } from "./core.js";
-import { type Document, listOf, recordOf, textOf, Unusable } from "./document.js";
+import { type Document, flagOf, listOf, recordOf, textOf, Unusable } from "./document.js";
 import { flatten } from "./flatten.js";
 import { type Node, WrittenNumber } from "./parse.js";
 
@@ -106,6 +106,7 @@ export class Schemas {
       if (TEXTS.test(keyword) && textOf(held)) schema[keyword] = textOf(held);
       else if (FLAGS.test(keyword) && typeof held === "boolean") schema[keyword] = held;
       else if (NUMBERS.test(keyword) && isNumeric(held)) schema[keyword] = Number(held);
+      else if (keyword === "additionalProperties" && flagOf(held) === false) schema[keyword] = false;
       else if (ONE_SCHEMA.test(keyword) && !Array.isArray(held)) schema[keyword] = nested(held);
       else if (SCHEMA_LIST.test(keyword) && listOf(held).length > 0) schema[keyword] = listOf(held).map(nested);
       else if (keyword === "enum" && listOf(held).length > 0) schema.enum = listOf(held).map((v) => asType(v, types));
@@ -138,7 +139,10 @@ export class Schemas {
   }
 
   #isOmitted(property: unknown): boolean {
-    return recordOf(property)[this.omitted] === true || flatten(this.document, property)[this.omitted] === true;
+    return (
+      flagOf(recordOf(property)[this.omitted]) === true ||
+      flagOf(flatten(this.document, property)[this.omitted]) === true
+    );
   }
 }
 
@@ -150,7 +154,7 @@ const isNote = (keyword: string): boolean => /^(title|description|default|deprec
 const onlyRequires = (branch: unknown): boolean => Object.keys(recordOf(branch)).join() === "required";
 const isNumeric = (value: unknown): boolean => textOf(value).trim() !== "" && Number.isFinite(Number(value));
 
-const isNullable = (node: Node): boolean => node.nullable === true || node["x-nullable"] === true;
+const isNullable = (node: Node): boolean => flagOf(node.nullable) === true || flagOf(node["x-nullable"]) === true;
 
 function orNull(schema: Node): Node {
   if (Object.keys(schema).some((keyword) => /^(\$ref|const|(all|any|one)Of)$/.test(keyword))) {

@@ -1,4 +1,4 @@
-import { listOf, textOf } from "./document.js";
+import { flagOf, listOf, textOf } from "./document.js";
 import { essenceOf, FORM, MULTIPART } from "./media-types.js";
 import type { Node } from "./parse.js";
 
@@ -40,7 +40,7 @@ function formOf(fields: readonly Node[], consumes: readonly string[]): Node | un
   if (fields.length === 0) return undefined;
   const byName = (valueOf: (field: Node) => unknown): Node =>
     Object.fromEntries(fields.map((field) => [textOf(field.name), valueOf(field)]));
-  const required = fields.filter((field) => field.required === true).map((field) => textOf(field.name));
+  const required = fields.filter((field) => flagOf(field.required) === true).map((field) => textOf(field.name));
   const isMultipart =
     fields.some(({ type }) => type === "file") || (consumes.includes(MULTIPART) && !consumes.includes(FORM));
   const media = {

@@ -92,6 +92,9 @@ function operationsOf(paths: Paths): Record<string, unknown>[] {
   return Object.values(paths).flatMap((item) => methods.flatMap((method) => (item[method] ? [item[method]] : [])));
 }
 
+/** Prism refuses every number in a path for `oneOf: [integer, string]`, since it is both. Another seed gives a string. */
+const BOTH_TYPES = /path parameter \w+ must match exactly one schema in oneOf/;
+
 /** Calls each tool with the first seeded input that its schema takes. */
 async function failuresOf(tools: readonly Tool[]): Promise<string[]> {
   const box = toolbox(tools, { repair: false });
@@ -100,17 +103,16 @@ async function failuresOf(tools: readonly Tool[]): Promise<string[]> {
     let result: ToolResult;
     let seed = 0;
     do result = await box.execute(callOf(name, sampleInput(spec.inputSchema, ++seed)));
-    while (outcomeOf(result) === "invalid_arguments" && seed < 30);
+    while ((outcomeOf(result) === "invalid_arguments" || BOTH_TYPES.test(textOf(result))) && seed < 30);
     if (result.status !== "ok") failures.push(`${name}: ${textOf(result)}`);
   }
   return failures;
 }
 
 /** Prism is too slow to start on a large document with its replies, and judges only requests here. */
-async function startPrism(document: { paths: Paths; components?: { responses?: unknown } }): Promise<string> {
+async function startPrism(document: { paths: Paths }): Promise<string> {
   for (const operation of operationsOf(document.paths))
     Object.assign(operation, { responses: { 200: { description: "" } }, callbacks: undefined });
-  delete document.components?.responses;
   const cwd = folderWith({ "api.json": JSON.stringify({ ...document, "x-webhooks": undefined, webhooks: undefined }) });
   const words = ["mock", "api.json", "--host", "127.0.0.1", "--port", "0"];
   const prism = spawn(process.execPath, [peerPath(".bin/prism"), ...words], {
