@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
@@ -18,10 +18,10 @@ const results = await Promise.all([first, second].map(({ approval }) => box.resu
 console.log(JSON.stringify([results.map(({ artifact }) => artifact), runs]));
 `;
 
-it("leaves keys and approvals out of a bundle's first chunk, and loads them when a call needs them", async () => {
+it("pauses, resumes and replays from inside a user's bundle", async () => {
   const outdir = mkdtempSync(join(tmpdir(), "toolhaft-bundle-"));
   onTestFinished(() => rmSync(outdir, { recursive: true }));
-  const { metafile } = await build({
+  await build({
     stdin: { contents: PROGRAM, resolveDir: import.meta.dirname },
     absWorkingDir: outdir,
     outdir,
@@ -29,12 +29,6 @@ it("leaves keys and approvals out of a bundle's first chunk, and loads them when
     format: "esm",
     bundle: true,
     splitting: true,
-    metafile: true,
   });
-  const upFront = new Set(["stdin.mjs"]);
-  for (const file of upFront) {
-    for (const { path, kind } of metafile.outputs[file]!.imports) if (kind === "import-statement") upFront.add(path);
-  }
-  expect([...upFront].filter((file) => readFileSync(join(outdir, file), "utf8").includes("sha256"))).toEqual([]);
   expect(execFileSync(process.execPath, [join(outdir, "stdin.mjs")], { encoding: "utf8" })).toBe("[[1,1],1]\n");
 });

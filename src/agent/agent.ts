@@ -1,76 +1,104 @@
 import type { Values } from "../context/injection.js";
 import type { NoContext } from "../context/needs.js";
-import { deriveKey } from "../journal/keys.js";
-import { actorFor } from "../pipeline/actor.js";
-import type { Call } from "../pipeline/call.js";
+import { findDue } from "../journal/due.js";
+import { deriveKey, runKeyOf } from "../journal/keys.js";
+import { actorFor, hasActor } from "../pipeline/actor.js";
 import { eventStream } from "../pipeline/event-stream.js";
-import * as extensions from "../pipeline/extensions.js";
 import { union } from "../pipeline/lineage.js";
 import type { StartOptions } from "../pipeline/options.js";
-import { checkKey } from "../pipeline/prepare.js";
-import { preloadExtensions } from "../pipeline/steps/extend.js";
+import { runCall } from "../pipeline/pipeline.js";
+import { checkKey, prepareCall } from "../pipeline/prepare.js";
+import { checkValues, wholeNumber } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { secretId } from "../protocol/ids.js";
 import type { RunResult } from "../protocol/run.js";
-import type { Store } from "../protocol/store.js";
-import { type Inventory, requireInventory } from "../toolbox/inventory.js";
+import { requireInventory } from "../toolbox/inventory.js";
+import { type ReadyOptions, resumeEach } from "../toolbox/pauses.js";
 import { agentAsTool } from "./as-tool.js";
-import { drive, type Plan } from "./drive.js";
-import type { AgentSettings } from "./driver.js";
+import { drive, driveIfReady } from "./drive.js";
 import { openingOf } from "./opening.js";
+import type { AgentSettings, Plan } from "./plan.js";
 import type { Agent, AgentOptions, RunOptions } from "./types.js";
-
-// An agent always needs the extensions. So only a bundle that leaves the agent out has to load them at first use.
-preloadExtensions(extensions);
 
 type Options = StartOptions & RunOptions<unknown>;
 
 /** Puts a model in a loop with a toolbox. An agent holds nothing of a run, so one can serve many at once. */
 export function agent<Context = NoContext>(options: AgentOptions<Context>): Agent<Context> {
   const settings = settingsOf(options as AgentOptions<Values>);
-  const { box } = settings;
+  const { box, name } = settings;
 
   async function run(input: unknown, given: Options = {}): Promise<RunResult> {
     const opening = openingOf(input, given.state);
     const chosenId = given.id ?? given.key;
-    if (chosenId !== undefined) return drive(settings, stored(box, chosenId, given, "A run id", opening), given);
+    if (chosenId !== undefined)
+      return drive(settings, storedPlan(settings, chosenId, given, "A run id", opening), given);
     // With no actor to bind it to, the run could never be resumed, so nothing of it is stored.
-    if (!box.actor && box.needsActor)
-      return drive(settings, { id: secretId(), opening, home: undefined, keying() {} }, given);
-    return drive(settings, stored(box, secretId(), given, "A run", opening), given);
+    const plan = hasActor(box) ? storedPlan(settings, undefined, given, "A run", opening) : unstoredPlan(opening);
+    return drive(settings, plan, given);
+  }
+
+  async function resume(id: string, given: Options = {}): Promise<RunResult> {
+    checkKey(id, "id");
+    return drive(settings, storedPlan(settings, id, given, "A resume"), given);
+  }
+
+  async function readyRuns(): Promise<{ actor: string; runId: string }[]> {
+    if (name === undefined)
+      throw new SetupError('resumeReady() needs an agent with a "name", by which it knows its own runs.');
+    const { runs } = await findDue(box.store);
+    return [...runs.values()].flatMap(({ agent, actor, runId }) =>
+      agent === name && actor && runId ? { actor, runId } : [],
+    );
   }
 
   return {
     run,
     stream: (input: unknown, given: Options = {}) => eventStream(given, (streamed) => run(input, streamed)),
-    resume: async (id: string, given: Options = {}) => drive(settings, stored(box, id, given, "A resume"), given),
+    resume,
+    resumeReady: (given: ReadyOptions = {}) =>
+      resumeEach(readyRuns, given, ({ runId }, each) =>
+        driveIfReady(settings, storedPlan(settings, runId, each, "A resume"), each),
+      ),
     asTool: (toolOptions: Parameters<typeof agentAsTool>[1]) => agentAsTool(settings, toolOptions),
   } as unknown as Agent<Context>;
 }
 
 /** A run's key is scoped to its actor, and each call's is made from it, the step and the position. */
-function stored(box: Inventory, id: string, { context }: Options, purpose: string, opening?: Plan["opening"]): Plan {
+function storedPlan(
+  { box, name }: AgentSettings,
+  chosenId: string | undefined,
+  { context }: Options,
+  purpose: string,
+  opening?: Plan["opening"],
+): Plan {
+  const id = chosenId ?? secretId();
   checkKey(id, "id");
-  const actor = actorFor(box, [...box.actorValues, ...box.provided], context, purpose);
-  const key = deriveKey("run", actor, id);
+  const actor = actorFor(box, undefined, context, purpose);
+  const key = runKeyOf(actor, id);
+  const keyOf = (step: number, position: number): string => deriveKey(key, step, position);
   return {
     id,
     opening,
-    home: { store: box.store, key },
-    keying(call, step, position) {
-      call.actor = actor;
-      call.keyParts = [key, step, position];
-      call.keyed = needsClaim(call, box.store);
-    },
+    home: { store: box.store, key, head: { kind: "run", actor, runId: id, agent: name } },
+    keyOf,
+    prepare: ({ target, request, options, run, step, position, isResumed, earlier }) =>
+      prepareCall(target, request, options, {
+        key: keyOf(step, position),
+        past: isResumed ? "resumed" : "new",
+        mustExist: earlier?.status === "pending" && earlier.approval.expiresAt < Date.now(),
+        isKeyRandom: chosenId === undefined || !opening,
+        isLastResume: true,
+        actor,
+        run,
+      }),
+    run: runCall,
   };
 }
 
-/**
- * A run has one driver, which stores each step's results. Where the store dies with the process and no lease runs out, nothing
- * can come back to a call but the resume of its own pause, so a call that cannot pause is safe without a claim.
- */
-function needsClaim({ resumed, tool }: Call, { durable, lease }: Store): boolean {
-  return durable || lease !== Infinity || resumed || Boolean(tool.approval || tool.injection.nests || tool.remote);
+function unstoredPlan(opening: Plan["opening"]): Plan {
+  const prepare: Plan["prepare"] = ({ target, request, options, run }) =>
+    prepareCall(target, request, options, { run });
+  return { id: secretId(), opening, home: undefined, prepare, run: runCall };
 }
 
 function settingsOf({
@@ -87,11 +115,7 @@ function settingsOf({
       'agent() needs a "model": an object with generate(request), such as openaiChatModel(client, params).',
     );
   }
-  for (const [option, value] of Object.entries({ maxSteps, window })) {
-    if (!((Number.isInteger(value) || value === Infinity) && value >= 1)) {
-      throw new SetupError(`The agent's "${option}" must be a whole number of 1 or more, or Infinity.`);
-    }
-  }
+  checkValues("agent()", { maxSteps, window }, { maxSteps: wholeNumber(1), window: wholeNumber(1) });
   const box = requireInventory(tools, 'The "tools" of agent()');
   return {
     model,

@@ -1,11 +1,14 @@
 import type { Values } from "../context/injection.js";
 import { type ContextKey, fromContext } from "../context/keys.js";
 import { runtime } from "../context/runtime.js";
-import { deriveKey } from "../journal/keys.js";
-import type { Attempt } from "../pipeline/attempt.js";
-import { layersOf } from "../pipeline/find-tool.js";
-import { LINEAGE, type Parent } from "../pipeline/lineage.js";
-import { adopt } from "../pipeline/siblings.js";
+import { nestedRunKeyOf } from "../journal/keys.js";
+import { actorOf, hasActor } from "../pipeline/actor.js";
+import { providedFor } from "../pipeline/find-tool.js";
+import type { Attempt } from "../pipeline/frame.js";
+import { loggedOutcome, runLogged } from "../pipeline/journaled.js";
+import { LINEAGE, type Parent, rootOf } from "../pipeline/lineage.js";
+import { runCall } from "../pipeline/pipeline.js";
+import { prepareNested } from "../pipeline/prepare.js";
 import { ToolError } from "../protocol/errors.js";
 import type { RunResult } from "../protocol/run.js";
 import { buildTool, type Tool } from "../tool/built-tool.js";
@@ -13,8 +16,8 @@ import { compileTool } from "../tool/compile.js";
 import type { ToolOptions } from "../tool/definition.js";
 import type { Inventory } from "../toolbox/inventory.js";
 import { drive } from "./drive.js";
-import type { AgentSettings } from "./driver.js";
 import { openingOf } from "./opening.js";
+import type { AgentSettings, Plan } from "./plan.js";
 
 const INPUT = {
   type: "object",
@@ -26,7 +29,7 @@ const INPUT = {
 };
 
 /**
- * The inner run lives in the outer call's store, and its calls are that call's siblings. So its approvals pause the
+ * The inner run lives in the outer call's store, and its calls are nested in that call. So their pauses pause the
  * outer call, and entering the tool again resumes the run rather than repeating it.
  */
 export function agentAsTool<Context>(
@@ -43,18 +46,37 @@ export function agentAsTool<Context>(
     async execute(input, { "~call": call, ...context }) {
       const parent = call as Required<Parent>;
       const attempt = parent[LINEAGE].above as Attempt;
-      const { store, key: id } = attempt.call;
-      const plan = {
-        id,
-        opening: openingOf((input as { input: string }).input),
-        home: store && { store, key: deriveKey("nested run", id) },
-        keying: (inner: Attempt["call"], step: number, position: number) =>
-          adopt(attempt, inner, `${step} ${position}`),
-      };
-      return answerOf(await drive(agent, plan, { context, parent }));
+      const run = await drive(agent, planBelow(attempt, (input as { input: string }).input), { context, parent });
+      if (run.pauses.length > 0) attempt.turns.stop({ kind: "paused", pauses: run.pauses });
+      return answerOf(run);
     },
   });
-  return buildTool({ ...compiled, once: false });
+  const { actor, needsActor, actorValues, provided } = agent.box;
+  return buildTool({
+    ...compiled,
+    once: false,
+    origin: { actor, needsActor, provided: [...actorValues, ...provided] },
+  });
+}
+
+/** The run's own log says which calls to make again, so they take no turns as those of `tools.call` do. */
+function planBelow(attempt: Attempt, task: string): Plan {
+  const { frame } = attempt;
+  const { catalog } = rootOf(frame);
+  // With no actor the call cannot be keyed or pause, so its run would never be read again.
+  const home = catalog && hasActor(catalog) ? { store: catalog.store, key: nestedRunKeyOf(frame.key) } : undefined;
+  return {
+    id: frame.key,
+    opening: openingOf(task),
+    home: home && { ...home, head: { kind: "run", actor: actorOf(frame, "A run") } },
+    prepare: ({ target, request, options, run, step, position }) =>
+      prepareNested(target, request, options, attempt, `${step} ${position}`, run),
+    async run(call) {
+      const outcome = loggedOutcome(call) ?? (await runLogged(call, runCall));
+      if (outcome.kind === "stopped") attempt.turns.stop({ kind: "stopped", outcome });
+      return outcome;
+    },
+  };
 }
 
 /** The host values that the toolbox's tools declare and that are not bound already. */
@@ -62,7 +84,7 @@ function unmetNeeds(box: Inventory): Record<string, ContextKey> {
   const needs: Record<string, ContextKey> = {};
   for (const entry of box.entries.values()) {
     for (const { name, isRequired } of entry.tool.injection.host) {
-      if (layersOf(box, entry).some((layer) => (layer as Values)[name] !== undefined)) continue;
+      if (providedFor(box, entry).some((layer) => (layer as Values)[name] !== undefined)) continue;
       needs[name] = isRequired || needs[name]?.isRequired ? fromContext() : fromContext().optional();
     }
   }
@@ -70,7 +92,7 @@ function unmetNeeds(box: Inventory): Record<string, ContextKey> {
 }
 
 function answerOf({ status, text, error }: RunResult): string {
-  // A pause has already risen to the outer call, which pays no heed to this value.
+  // A pause has halted the outer call, which pays no heed to this value.
   if (status === "done" || status === "paused") return text;
   if (status === "failed") throw error;
   throw new ToolError(

@@ -1,93 +1,109 @@
-import { type Lineage, lineageOf, union } from "../pipeline/lineage.js";
+import { PATIENT, RecordHandle, StoreFailure } from "../journal/handle.js";
+import type { RunRecord } from "../journal/records.js";
+import type { Lineage } from "../pipeline/frame.js";
+import { lineageOf, union } from "../pipeline/lineage.js";
 import type { StartOptions } from "../pipeline/options.js";
-import { whenStopped } from "../pipeline/waiting.js";
-import { SetupError } from "../protocol/errors.js";
 import { uniqueId } from "../protocol/ids.js";
 import type { RunResult } from "../protocol/run.js";
-import type { Store } from "../protocol/store.js";
-import { type AgentSettings, announce, type Keying } from "./driver.js";
-import { encodeEntry } from "./entries.js";
-import { History } from "./history.js";
-import { LiveRun } from "./live-run.js";
-import { type Ending, loop } from "./loop.js";
-import type { StartEntry } from "./opening.js";
+import { abortedOf, Stop, whenStopped } from "../protocol/waiting.js";
+import { announce } from "./events.js";
+import { History, nextOf } from "./history.js";
+import { type Ending, LiveRun } from "./live-run.js";
+import { endingAt, loop } from "./loop.js";
+import type { AgentSettings, Plan } from "./plan.js";
 import { Prompt } from "./prompt.js";
 import { Repeats } from "./repeats.js";
-import { RunLog } from "./run-log.js";
-
-/** Which run to drive. With no `opening` it must be in the store, and with no `home` it is not stored. */
-export type Plan = {
-  readonly id: string;
-  readonly opening: StartEntry | undefined;
-  readonly home: { readonly store: Store; readonly key: string } | undefined;
-  readonly keying: Keying;
-};
+import { type Opened, releaseRun, type RunHandle, stillWaiting, takeRun } from "./run-record.js";
 
 /** Takes a run, new or stored, drives it as far as it goes, and lets it go. */
-export async function drive(agent: AgentSettings, plan: Plan, options: StartOptions): Promise<RunResult> {
+export function drive(agent: AgentSettings, plan: Plan, options: StartOptions): Promise<RunResult> {
+  return takeAndDrive(agent, plan, options, false) as Promise<RunResult>;
+}
+
+/** The same, but gives nothing for a run that has nothing to do, as when another process has got to it first. */
+export function driveIfReady(agent: AgentSettings, plan: Plan, options: StartOptions): Promise<RunResult | undefined> {
+  return takeAndDrive(agent, plan, options, true);
+}
+
+async function takeAndDrive(
+  agent: AgentSettings,
+  plan: Plan,
+  options: StartOptions,
+  skipsIdle: boolean,
+): Promise<RunResult | undefined> {
   const inherited = lineageOf(options);
-  const lineage = { ...inherited, listeners: union(agent.listeners, inherited.listeners) };
-  const log = plan.home && (await RunLog.open(plan.home.store, plan.home.key, !plan.opening, lineage.signals));
-  let run: LiveRun | undefined;
+  const { signals, unlink } = joined(inherited.signals);
+  const lineage = { ...inherited, signals, listeners: union(agent.listeners, inherited.listeners) };
+  const { home } = plan;
+  const handle = home && new RecordHandle<RunRecord>(home.store, home.key, { ...PATIENT, signals });
+  let opened: (Opened & { fault?: Ending }) | undefined;
+  let result: RunResult | undefined;
   try {
-    run = new LiveRun(plan.id, await historyOf(plan, log), log, agent.window);
-    return await announced(agent, plan, run, lineage, options.context, Boolean(log?.past.length));
+    opened = await open(agent, plan, handle, lineage);
+    if (opened.isIdle && skipsIdle) return undefined;
+    const run = new LiveRun(plan.id, opened.history, handle, agent.window);
+    return (result = await announced(agent, plan, run, opened, lineage, options.context));
   } finally {
-    await log?.close(run?.history.isOpen ?? log.wasPaused);
+    if (handle)
+      await releaseRun(plan, handle, opened?.fault ? undefined : opened?.history, result?.status === "paused");
+    unlink();
   }
 }
 
-async function historyOf({ id, opening }: Plan, log: RunLog | undefined): Promise<History> {
-  const stored = log?.past[0] as StartEntry | undefined;
-  if (!stored) {
-    if (!opening)
-      throw new SetupError(
-        `There is no run ${JSON.stringify(id)} for this actor. Check the id, the context and the store.`,
-      );
-    await log?.append(opening);
-    return new History(opening);
+/** A run that cannot be taken, for an abort or a failing store, still gives a result that says so. */
+async function open(
+  agent: AgentSettings,
+  plan: Plan,
+  handle: RunHandle | undefined,
+  lineage: Lineage,
+): Promise<Opened & { fault?: Ending }> {
+  const unstored = (): Opened => ({
+    history: new History(plan.opening ?? { type: "start", messages: [], state: {} }),
+    isResumed: !plan.opening,
+  });
+  if (!handle) return unstored();
+
+  async function isIdle(history: History): Promise<boolean> {
+    if (!history.isOpen) return nextOf(history, agent.maxSteps) !== "think";
+    const results =
+      lineage.answerer || abortedOf(lineage.signals)
+        ? undefined
+        : await stillWaiting(plan, handle as RunHandle, history);
+    if (results) history.partial = results;
+    return results !== undefined;
   }
-  if (opening && encodeEntry(opening) !== encodeEntry(stored)) {
-    throw new SetupError(
-      `Run ${JSON.stringify(id)} was started with other input. Give each run an id of its own, or call resume(id).`,
-    );
+  try {
+    return await takeRun(plan, handle, isIdle);
+  } catch (error) {
+    if (!(error instanceof StoreFailure || error instanceof Stop)) throw error;
+    return { ...unstored(), fault: endingAt(lineage, error) };
   }
-  const history = new History(stored);
-  for (const entry of log?.past ?? []) history.apply(entry);
-  return history;
 }
 
 async function announced(
   agent: AgentSettings,
-  { id: runId, keying }: Plan,
+  plan: Plan,
   run: LiveRun,
+  { isResumed: resumed, isIdle, fault }: Opened & { fault?: Ending },
   lineage: Lineage,
   context: object | undefined,
-  resumed: boolean,
 ): Promise<RunResult> {
   const id = uniqueId();
+  const { runId } = run;
   const { provider, name: model } = agent.model;
-  const { signals, unlink } = joined(lineage.signals);
-  const prompt = new Prompt(agent.box, agent.instructions, context);
-  const finish = ({ status, error }: Ending): RunResult => {
-    unlink();
-    const result = run.result(status, error);
+  const finish = (ending: Ending): RunResult => {
+    const result = run.result(ending);
     announce(lineage, { type: "run_end", id, runId, result });
     return result;
   };
 
   announce(lineage, { type: "run_start", id, runId, agent: agent.name, provider, model, resumed });
+  if (fault) return finish(fault);
+  if (isIdle && run.history.isOpen) return finish({ status: "paused" });
+  const prompt = new Prompt(agent.box, agent.instructions, context);
   try {
     return finish(
-      await loop({
-        agent,
-        run,
-        prompt,
-        repeats: new Repeats(),
-        context,
-        keying,
-        lineage: { ...lineage, parentId: id, signals },
-      }),
+      await loop({ agent, plan, run, prompt, repeats: new Repeats(), context, lineage: { ...lineage, parentId: id } }),
     );
   } catch (error) {
     finish({ status: "failed", error });
@@ -95,7 +111,7 @@ async function announced(
   }
 }
 
-/** One signal for several. `AbortSignal.any` cannot be unlinked from a signal that outlives the run. */
+/** One signal for several, as a model's request takes. `AbortSignal.any` cannot be unlinked from one that outlives the run. */
 function joined(signals: readonly AbortSignal[]): { signals: readonly AbortSignal[]; unlink: () => void } {
   if (signals.length <= 1) return { signals, unlink: () => {} };
   const controller = new AbortController();

@@ -10,14 +10,18 @@ export type RunEntry =
   | { type: "reply"; reply: ModelReply }
   | { type: "changes"; patches: Patch[] }
   /** `direct` is the position of the result that ends the run. */
-  | { type: "results"; results: ToolResult[]; direct?: number };
+  | { type: "results"; results: ToolResult[]; direct?: number }
+  /** Final results for some of the calls that `results` left pending. Format 1 lacks this, and repeats `results`. */
+  | { type: "updates"; positions: number[]; results: ToolResult[]; direct?: number };
+
+export type StartEntry = Extract<RunEntry, { type: "start" }>;
 
 type NamedResult = StoredResult & { callId: string; name: string };
 
 /** Gives the entry with each result in it changed. */
 function mapResults<From, To>(entry: RunEntry, change: (result: From) => To): unknown {
   const changeAll = ({ results }: Pick<ToolMessage, "results">): To[] => (results as From[]).map(change);
-  if (entry.type === "results") return { type: entry.type, results: changeAll(entry), direct: entry.direct };
+  if ("results" in entry) return { ...entry, results: changeAll(entry) };
   if (entry.type !== "start") return entry;
   const messages = entry.messages.map((message) =>
     message.role === "tool" ? { ...message, results: changeAll(message) } : message,
@@ -30,10 +34,7 @@ export function encodeEntry(entry: RunEntry): string {
 }
 
 function nameAndStore(result: ToolResult): NamedResult {
-  const stored = storeResult(result) as NamedResult;
-  stored.callId = result.callId;
-  stored.name = result.name;
-  return stored;
+  return Object.assign(storeResult(result), { callId: result.callId, name: result.name });
 }
 
 export function decodeEntry(text: string): RunEntry {

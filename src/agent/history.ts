@@ -1,8 +1,8 @@
 import { copyData } from "../protocol/copy.js";
 import type { Message, ModelReply, Usage, UserMessage } from "../protocol/model.js";
 import type { ToolResult } from "../protocol/result.js";
-import type { RunState } from "../protocol/run.js";
-import type { RunEntry } from "./entries.js";
+import type { RunState, RunStatus } from "../protocol/run.js";
+import type { RunEntry, StartEntry } from "./entries.js";
 import { applyPatches } from "./patch.js";
 
 /** All of a run that its tools can change. */
@@ -24,7 +24,7 @@ export class History {
   partial: readonly ToolResult[] = [];
   direct: ToolResult | undefined;
 
-  constructor({ messages, state }: Extract<RunEntry, { type: "start" }>) {
+  constructor({ messages, state }: StartEntry) {
     this.messages = [...messages];
     this.inputIndex = messages.findLastIndex(({ role }) => role === "user");
     this.saved = { input: copyData(messages[this.inputIndex] as UserMessage), state, expanded: 0, offered: [] };
@@ -33,7 +33,11 @@ export class History {
   apply(entry: RunEntry): void {
     if (entry.type === "reply") this.#addReply(entry.reply);
     else if (entry.type === "results") this.#addResults(entry.results, entry.direct);
-    else if (entry.type === "changes") applyPatches(this.saved, entry.patches);
+    else if (entry.type === "updates") {
+      const results = [...this.partial];
+      for (const [index, position] of entry.positions.entries()) results[position] = entry.results[index] as ToolResult;
+      this.#addResults(results, entry.direct);
+    } else if (entry.type === "changes") applyPatches(this.saved, entry.patches);
   }
 
   #addReply(reply: ModelReply): void {
@@ -59,4 +63,13 @@ export class History {
     for (const result of results) this.results.push(result);
     this.direct = direct === undefined ? undefined : results[direct];
   }
+}
+
+/** What a run does next. It follows from the history alone, so a resumed run decides as a live one would. */
+export function nextOf({ reply, direct, step, isOpen }: History, maxSteps: number): "think" | "act" | RunStatus {
+  if (isOpen) return "act";
+  if (reply?.finish === "refused") return "refused";
+  if (reply?.calls.length === 0) return reply.finish === "stop" ? "done" : "truncated";
+  if (direct) return "done";
+  return step >= maxSteps ? "max_steps" : "think";
 }

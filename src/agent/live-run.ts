@@ -1,16 +1,23 @@
-import type { RunLink } from "../pipeline/call.js";
+import type { RunLink } from "../pipeline/frame.js";
+import { requestOf } from "../protocol/approval.js";
 import { copyData } from "../protocol/copy.js";
 import { fullTexts } from "../protocol/full-text.js";
 import type { Message } from "../protocol/model.js";
 import { textOf, type ToolResult } from "../protocol/result.js";
 import type { Run, RunResult, RunStatus } from "../protocol/run.js";
 import { withHidden } from "../protocol/hidden.js";
-import type { RunEntry } from "./entries.js";
+import { encodeEntry, type RunEntry } from "./entries.js";
 import type { Changeable, History } from "./history.js";
 import { Mirror } from "./mirror.js";
 import { difference } from "./patch.js";
-import type { RunLog } from "./run-log.js";
+import type { RunHandle } from "./run-record.js";
 import { Window } from "./window.js";
+
+/** Why a run goes no further. `unstored` is what the calls of its last step gave, where a stop left that step open. */
+export type Ending = { status: RunStatus; error?: unknown; unstored?: readonly ToolResult[] };
+
+/** A change sets a value, so storing it twice does no harm, and a write's result waits on it. */
+const TRIES_FOR_CHANGES = 3;
 
 /** A run while it is driven: its history, what tools have changed in it, and its log. */
 export class LiveRun implements RunLink {
@@ -19,20 +26,16 @@ export class LiveRun implements RunLink {
   stepResults: ToolResult[] = [];
   readonly #window: Window;
   #lent: Run | undefined;
+  #saving: Promise<void> | undefined;
 
   constructor(
     readonly runId: string,
     readonly history: History,
-    private readonly log: RunLog | undefined,
+    private readonly log: RunHandle | undefined,
     windowSize: number,
   ) {
     this.current = copyData(history.saved);
     this.#window = new Window(history, this.current, windowSize);
-  }
-
-  /** The last driver let the run go in the middle of a step, rather than being lost. */
-  get wasPaused(): boolean {
-    return this.log?.wasPaused ?? false;
   }
 
   /** What the model is shown next. */
@@ -42,21 +45,35 @@ export class LiveRun implements RunLink {
 
   /** Stores an entry, and only then takes it as having happened. */
   async commit(entry: RunEntry): Promise<void> {
-    await this.log?.append(entry);
+    await this.log?.append(encodeEntry(entry));
     this.history.apply(entry);
   }
 
-  /** For what has happened already, whether or not it can be stored. */
-  async note(entry: RunEntry): Promise<void> {
-    this.history.apply(entry);
-    await this.log?.append(entry);
+  /** Takes a step's results, which have happened whether or not they can be stored. Gives the fault if they cannot. */
+  async saveResults(
+    results: readonly ToolResult[],
+    entry: RunEntry | undefined,
+  ): Promise<{ error: unknown } | undefined> {
+    if (entry) this.history.apply(entry);
+    // The log keeps no pauses, so those of the calls that still wait come from this step.
+    this.history.partial = this.history.partial.map((earlier, at) =>
+      results[at]?.status === "pending" ? results[at] : earlier,
+    );
+    try {
+      const saving = this.saveChanges();
+      if (saving) await saving;
+      if (entry) await this.log?.append(encodeEntry(entry));
+      return undefined;
+    } catch (error) {
+      return { error };
+    }
   }
 
   saveChanges(): Promise<void> | undefined {
-    return this.#lent && this.log ? this.#save() : undefined;
+    return this.#lent && this.log ? this.#save(this.log) : undefined;
   }
 
-  async #save(): Promise<void> {
+  async #save(log: RunHandle): Promise<void> {
     let patches;
     try {
       patches = difference(this.history.saved, this.current);
@@ -65,22 +82,33 @@ export class LiveRun implements RunLink {
         cause,
       });
     }
-    if (patches.length > 0) await this.note({ type: "changes", patches });
+    if (patches.length > 0) {
+      this.history.apply({ type: "changes", patches });
+      this.#saving = log.append(encodeEntry({ type: "changes", patches }), TRIES_FOR_CHANGES);
+    }
+    // A call beside this one may have taken this call's changes along with its own.
+    await this.#saving;
   }
 
   lend(): Run {
     return (this.#lent ??= runOf(this, this.#window));
   }
 
-  result(status: RunStatus, error?: unknown): RunResult {
+  result({ status, error, unstored }: Ending): RunResult {
     const { messages, results, partial, direct, reply, usage } = this.history;
+    const open = unstored ?? partial;
+    const waiting = open.filter((each) => each.status === "pending");
+    const pauses = waiting.flatMap((each) => each.pauses);
+    const approvalsOf = ({ pauses, approval }: (typeof waiting)[number]) =>
+      pauses.length > 0 ? pauses.filter(({ kind }) => kind === "approval").map(requestOf) : [approval];
     const result: RunResult = {
       id: this.runId,
       status,
       text: direct ? textOf(direct) : (reply?.text ?? ""),
-      messages,
-      results: partial.length > 0 ? [...results, ...partial] : results,
-      approvals: partial.flatMap((each) => (each.status === "pending" ? [each.approval] : [])),
+      messages: unstored && waiting.length === 0 ? [...messages, { role: "tool", results: [...unstored] }] : messages,
+      results: open.length > 0 ? [...results, ...open] : results,
+      pauses,
+      approvals: waiting.flatMap(approvalsOf),
       state: this.current.state,
       usage,
     };

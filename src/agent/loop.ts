@@ -1,89 +1,144 @@
-import { throwIfForHost } from "../pipeline/deliver.js";
-import { abortedOf } from "../pipeline/waiting.js";
+import type { Call, Lineage } from "../pipeline/frame.js";
+import { LINEAGE, type Parent } from "../pipeline/lineage.js";
+import { type Outcome, refused } from "../pipeline/outcome.js";
+import { findTarget, type Target } from "../pipeline/prepare.js";
+import { failure, resultForModel } from "../pipeline/results.js";
 import { uniqueId } from "../protocol/ids.js";
 import type { ModelReply } from "../protocol/model.js";
-import type { ToolResult } from "../protocol/result.js";
-import type { RunStatus } from "../protocol/run.js";
-import { directOf, prepareTurn, runTurn } from "./act.js";
-import { announce, type Driver, type Step } from "./driver.js";
-import { askModel, requestOf } from "./think.js";
+import type { ErrorResult, ToolResult } from "../protocol/result.js";
+import { abortedOf } from "../protocol/waiting.js";
+import { askModel } from "./ask-model.js";
+import type { RunEntry } from "./entries.js";
+import { announce } from "./events.js";
+import { nextOf } from "./history.js";
+import type { Ending, LiveRun } from "./live-run.js";
+import type { AgentSettings, Plan } from "./plan.js";
+import type { Prompt } from "./prompt.js";
+import type { Repeats } from "./repeats.js";
 
-export type Ending = { status: RunStatus; error?: unknown };
+/** What the loop works on. */
+export type Driver = {
+  readonly agent: AgentSettings;
+  readonly plan: Plan;
+  readonly run: LiveRun;
+  readonly prompt: Prompt;
+  readonly repeats: Repeats;
+  readonly context: object | undefined;
+  /** What the run's steps inherit. */
+  readonly lineage: Lineage;
+};
 
 /** Thinks and acts in turn until the run ends or pauses. It throws only what is the host's to handle. */
 export async function loop(driver: Driver): Promise<Ending> {
+  const { agent, run, lineage, repeats } = driver;
   for (;;) {
-    const ending = endingOf(driver) ?? (await takeStep(driver));
+    const next = nextOf(run.history, agent.maxSteps);
+    if (next === "think" || next === "max_steps") {
+      if (abortedOf(lineage.signals)) return { status: "aborted" };
+      if (repeats.error) return { status: "failed", error: repeats.error };
+    }
+    const ending = next === "think" || next === "act" ? await takeStep(driver, next === "act") : { status: next };
     if (ending) return ending;
   }
 }
 
-/** Why the run goes no further, if it does not. Read from the history, so that a resumed run decides the same. */
-function endingOf({ run, agent, lineage, repeats }: Driver): Ending | undefined {
-  const { reply, direct, step, isOpen } = run.history;
-  if (isOpen) return undefined;
-  if (reply?.finish === "refused") return { status: "refused" };
-  if (reply?.calls.length === 0) return { status: reply.finish === "stop" ? "done" : "truncated" };
-  if (direct) return { status: "done" };
-  if (abortedOf(lineage.signals)) return { status: "aborted" };
-  if (repeats.error) return { status: "failed", error: repeats.error };
-  return step >= agent.maxSteps ? { status: "max_steps" } : undefined;
+export function endingAt({ signals }: Lineage, error: unknown): Ending {
+  return abortedOf(signals) ? { status: "aborted" } : { status: "failed", error };
 }
 
-async function takeStep(driver: Driver): Promise<Ending | undefined> {
-  const { history } = driver.run;
-  // A reply that was stored before a pause or a crash is not asked for again.
-  const isResumed = history.isOpen;
-  const step: Step = {
-    id: uniqueId(),
-    step: isResumed ? history.step : history.step + 1,
-    reply: undefined,
-    modelDuration: 0,
-  };
-  announce(driver.lineage, { type: "step_start", id: step.id, step: step.step });
+/** With `isResumed`, the step's reply was stored before a pause or a crash, and is not asked for again. */
+async function takeStep(driver: Driver, isResumed: boolean): Promise<Ending | undefined> {
+  const { agent, run, prompt, lineage } = driver;
+  const id = uniqueId();
+  const step = isResumed ? run.history.step : run.history.step + 1;
+  let reply: ModelReply | undefined;
+  let modelDuration = 0;
+  announce(lineage, { type: "step_start", id, step });
   try {
-    const ending = isResumed ? undefined : await think(driver, step);
-    return ending ?? (history.isOpen ? await act(driver, step, isResumed) : undefined);
+    if (!isResumed) {
+      // Outside the next `try`, since a fault in building the prompt is the host's and not the model's.
+      const { messages, hidden } = run.view();
+      const request = { ...prompt.build(run.current.offered, hidden), messages };
+      const startedAt = performance.now();
+      try {
+        reply = await askModel(agent.model, request, lineage, id);
+        modelDuration = performance.now() - startedAt;
+        await run.commit({ type: "reply", reply });
+      } catch (error) {
+        modelDuration ||= performance.now() - startedAt;
+        return endingAt(lineage, error);
+      }
+    }
+    return run.history.isOpen ? await act(driver, id, isResumed) : undefined;
   } finally {
-    announce(driver.lineage, {
-      type: "step_end",
-      id: step.id,
-      step: step.step,
-      reply: step.reply,
-      modelDuration: step.modelDuration,
-    });
+    announce(lineage, { type: "step_end", id, step, reply, modelDuration });
   }
 }
 
-async function think(driver: Driver, step: Step): Promise<Ending | undefined> {
-  const request = requestOf(driver);
-  try {
-    step.reply = await askModel(driver, step, request);
-    await driver.run.commit({ type: "reply", reply: step.reply });
-    return undefined;
-  } catch (error) {
-    return abortedOf(driver.lineage.signals) ? { status: "aborted" } : { status: "failed", error };
-  }
+/** Runs the calls of the latest reply that have no final result, all at once, and stores how they ended. */
+async function act(driver: Driver, stepId: string, isResumed: boolean): Promise<Ending | undefined> {
+  const { plan, run, repeats, lineage } = driver;
+  const { partial, reply } = run.history;
+  const calls = prepareCalls(driver, stepId, isResumed);
+  run.stepResults = partial.filter(({ status }) => status !== "pending");
+  const runOne = async (call: Call | undefined): Promise<Outcome | undefined> => {
+    if (!call) return undefined;
+    const outcome = await plan.run(call);
+    if (outcome.result.status !== "pending") run.stepResults.push(outcome.result);
+    return outcome;
+  };
+  const outcomes = await Promise.all(calls.map(runOne));
+  const results = outcomes.map((outcome, position) => outcome?.result ?? (partial[position] as ToolResult));
+
+  const stop = outcomes.find((outcome) => outcome?.kind === "stopped")?.result as ErrorResult | undefined;
+  const fault = await run.saveResults(results, entryFor(driver, results, outcomes));
+  for (const [position, call] of calls.entries()) if (call) resultForModel(call, outcomes[position] as Outcome);
+  if (stop) return { ...endingAt(lineage, stop.error.cause ?? new Error(stop.error.message)), unstored: results };
+  if (fault) return endingAt(lineage, fault.error);
+  repeats.count((reply as ModelReply).calls, results);
+  return run.history.isOpen ? { status: "paused" } : undefined;
 }
 
-async function act(driver: Driver, step: Step, isResumed: boolean): Promise<Ending | undefined> {
-  const { run, repeats } = driver;
-  const turn = prepareTurn(driver, step.id, isResumed);
-  const results = await runTurn(driver, turn);
-  const ending = await storeResults(driver, results);
-  for (const [position, { call }] of turn.entries()) if (call) throwIfForHost(call, results[position] as ToolResult);
-  repeats.count((run.history.reply as ModelReply).calls, results);
-  return ending ?? (run.history.isOpen ? { status: "paused" } : undefined);
+/** Nothing stands for a call that had its final result before a pause. */
+function prepareCalls(
+  { agent, plan, run, context, lineage }: Driver,
+  stepId: string,
+  isResumed: boolean,
+): (Call | undefined)[] {
+  const { step, partial, reply } = run.history;
+  const { calls, finish } = reply as ModelReply;
+  const parent: Parent = { id: stepId, [LINEAGE]: { ...lineage, parentId: stepId } };
+  const options = { context, parent };
+  return calls.map((request, position) => {
+    const earlier = partial[position];
+    if (earlier && earlier.status !== "pending") return undefined;
+    const found = findTarget(agent.box, request, context);
+    const target = finish === "refused" ? { ...found, refuse: refuseWithReply } : found;
+    return plan.prepare({ target, request, options, run, step, position, isResumed, earlier });
+  });
 }
 
-async function storeResults(driver: Driver, results: ToolResult[]): Promise<Ending | undefined> {
-  const { run } = driver;
-  try {
-    const saving = run.saveChanges();
-    const noting = run.note({ type: "results", results, direct: directOf(driver, results) });
-    await (saving ? Promise.all([saving, noting]) : noting);
-    return undefined;
-  } catch (error) {
-    return { status: "failed", error };
+const refuseWithReply: Target["refuse"] = (call) =>
+  refused(failure(call, "aborted", `The reply was refused, so "${call.name}" did not run.`));
+
+/** What the log lacks of these results. A stop is not an answer, so its call stays as the log has it. */
+function entryFor(
+  { agent, run }: Driver,
+  results: ToolResult[],
+  outcomes: readonly (Outcome | undefined)[],
+): RunEntry | undefined {
+  const { partial } = run.history;
+  const isDirect = ({ status, name }: ToolResult): boolean =>
+    status === "ok" && agent.box.entries.get(name)?.tool.returnDirect === true;
+  const first = results.findIndex(isDirect);
+  const direct = first < 0 ? undefined : first;
+  if (partial.length === 0) {
+    return outcomes.some((outcome) => outcome?.kind === "stopped") ? undefined : { type: "results", results, direct };
   }
+  // What a pending call waits for is in its own record, so only a final result is news.
+  const positions = outcomes.flatMap((outcome, position) =>
+    outcome?.kind === "done" || outcome?.kind === "refused" ? position : [],
+  );
+  const news = positions.map((position) => results[position] as ToolResult);
+  return positions.length > 0 ? { type: "updates", positions, results: news, direct } : undefined;
 }

@@ -3,9 +3,7 @@ import { SetupError } from "../protocol/errors.js";
 import { isRecord } from "../protocol/json.js";
 import type { Message } from "../protocol/model.js";
 import type { RunState } from "../protocol/run.js";
-import type { RunEntry } from "./entries.js";
-
-export type StartEntry = Extract<RunEntry, { type: "start" }>;
+import type { StartEntry } from "./entries.js";
 
 /** Checks what a run starts from. One bad message would fail every request of the run. */
 export function openingOf(input: unknown, state?: unknown): StartEntry {

@@ -1,7 +1,7 @@
 import { allValues, type Values } from "../context/injection.js";
-import type { Entry } from "../pipeline/catalog.js";
+import type { Entry } from "../pipeline/frame.js";
 import { isEnabled, valuesFor } from "../pipeline/find-tool.js";
-import { synchronous } from "../pipeline/synchronous.js";
+import { synchronous } from "../protocol/synchronous.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import { type Inventory, specsFor } from "../toolbox/inventory.js";
 

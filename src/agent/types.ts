@@ -6,7 +6,7 @@ import type { Message, Model } from "../protocol/model.js";
 import type { RunResult, RunState } from "../protocol/run.js";
 import type { Tool } from "../tool/built-tool.js";
 import type { ToolOptions } from "../tool/definition.js";
-import type { Toolbox } from "../toolbox/types.js";
+import type { ReadyOptionsFor, Toolbox } from "../toolbox/types.js";
 
 export type AgentOptions<Context = NoContext> = {
   model: Model;
@@ -17,7 +17,7 @@ export type AgentOptions<Context = NoContext> = {
   maxSteps?: number;
   /** Shows the model only the input and this many of the latest messages. */
   window?: number;
-  /** Labels the run's events and spans. */
+  /** Labels the run's events and spans, and tells this agent's runs from others in the store. */
   name?: string;
   onEvent?: Listener;
 };
@@ -56,6 +56,8 @@ export interface Agent<Context = NoContext> extends Needs<Context> {
     id: string,
     ...options: OptionsFor<Context, Omit<CallOptions, "key">>
   ): Promise<RunResult<State>>;
+  /** Resumes every run of this agent that is ready or whose process died. The agent needs a `name`. */
+  resumeReady(...options: ReadyOptionsFor<Context>): Promise<RunResult[]>;
   /** This agent as a tool of another. It takes a task as text, and gets only the context that its own tools declare. */
   asTool(options: AgentToolOptions<Context>): Tool<{ input: string }, string, Context>;
 }

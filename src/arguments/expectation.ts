@@ -1,7 +1,7 @@
 import { canonicalJson } from "../protocol/canonical-json.js";
 import type { Branch, JsonType, Shape } from "../schema/branch.js";
 import { patternOf } from "../schema/subschemas.js";
-import { nearest } from "./nearest.js";
+import { nearest } from "../protocol/nearest.js";
 import { isObject, Numeral } from "./numeral.js";
 import { clip } from "./refusal.js";
 

@@ -1,4 +1,4 @@
-import { nearest } from "./nearest.js";
+import { nearest } from "../protocol/nearest.js";
 import { clip } from "./refusal.js";
 
 // A channel token takes its label with it. Any other word beside the name stays, and so makes the name unknown.

@@ -1,6 +1,5 @@
 import type { ToolSpec } from "../protocol/spec.js";
-import { renderSignatures } from "../tool/render.js";
-import type { Inventory } from "../toolbox/inventory.js";
+import { type Inventory, renderSignatures } from "../core.js";
 import { UsageError } from "./exit.js";
 import { loadTools } from "./load-tools.js";
 import type { DocumentOptions } from "./options.js";

@@ -1,4 +1,4 @@
-import type { Values } from "../context/injection.js";
+import type { Values } from "../core.js";
 import { isRecord } from "../protocol/json.js";
 import { UsageError } from "./exit.js";
 import { loadModule } from "./load-module.js";

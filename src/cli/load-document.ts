@@ -1,8 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { openApiTools } from "../adapters/openapi/index.js";
 import { SetupError } from "../protocol/errors.js";
-import { toolbox } from "../toolbox/toolbox.js";
-import type { Toolbox } from "../toolbox/types.js";
+import { toolbox, type Toolbox } from "../core.js";
 import { UsageError } from "./exit.js";
 import { type DocumentOptions, isDocument } from "./options.js";
 import { note } from "./output.js";

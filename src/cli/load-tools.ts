@@ -1,10 +1,15 @@
-import type { Values } from "../context/injection.js";
-import { compiledOf } from "../pipeline/compiled-tool.js";
+import {
+  compiledOf,
+  type Inventory,
+  inventoryOf,
+  markOf,
+  type Member,
+  requireInventory,
+  toolbox,
+  type Toolbox,
+  type Values,
+} from "../core.js";
 import { isRecord } from "../protocol/json.js";
-import { markOf } from "../tool/derived-function.js";
-import { type Inventory, inventoryOf, requireInventory } from "../toolbox/inventory.js";
-import { toolbox } from "../toolbox/toolbox.js";
-import type { Member, Toolbox } from "../toolbox/types.js";
 import { UsageError } from "./exit.js";
 import { loadContext } from "./load-context.js";
 import type { DocumentListeners } from "./load-document.js";

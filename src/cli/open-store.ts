@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { explain } from "../adapters/sqlite/database.js";
-import { type SqliteDatabase, sqliteStore } from "../adapters/sqlite/index.js";
+import { explain } from "../stores/sqlite/database.js";
+import { type SqliteDatabase, sqliteStore } from "../stores/sqlite/index.js";
 import type { Store } from "../protocol/store.js";
 import { UsageError } from "./exit.js";
 import { importFromProject } from "./project-package.js";

@@ -1,4 +1,4 @@
-import { distance } from "fastest-levenshtein";
+import { misspellingOf } from "../protocol/nearest.js";
 
 export const OPTION_TAGS = ["effect", "approval", "returnDirect", "deferred", "timeout"] as const;
 
@@ -49,6 +49,5 @@ export function intendedTag(name: string): string | undefined {
   if (isKnownTag(name)) return undefined;
   const lower = name.toLowerCase();
   if (lower.includes("approv")) return "approval";
-  const isNear = (tag: string): boolean => distance(lower, tag.toLowerCase()) <= Math.min(2, (tag.length - 1) >> 2);
-  return OTHER_SPELLINGS.get(lower) ?? OWN_TAGS.find(isNear);
+  return OTHER_SPELLINGS.get(lower) ?? misspellingOf(name, OWN_TAGS);
 }

@@ -10,6 +10,8 @@ export type Injection = {
   readonly runtime: readonly { readonly name: string; readonly from: RuntimeName; readonly isRequired: boolean }[];
   /** The tool can start calls below its own. */
   readonly nests: boolean;
+  /** It asks for `steps`, and so is entered again after a pause or a crash. */
+  readonly hasSteps: boolean;
 };
 
 export function planInjection(toolName: string, inject: object): Injection {
@@ -30,7 +32,13 @@ export function planInjection(toolName: string, inject: object): Injection {
     if (key.source === "host") host.push({ name, isRequired });
     else runtime.push({ name, from: key.name as RuntimeName, isRequired });
   }
-  return { host, runtime, nests: runtime.some(({ from }) => from === "tools" || from === "call") };
+  const hasSteps = runtime.some(({ from }) => from === "steps");
+  return {
+    host,
+    runtime,
+    hasSteps,
+    nests: hasSteps || runtime.some(({ from }) => from === "tools" || from === "call"),
+  };
 }
 
 /** Bound values come first, so a caller cannot override them. Each is read by name, so getters work. */

@@ -42,4 +42,5 @@ export type Runtime<State = RunState> = {
   run: Run<State> | undefined;
 };
 
-export type RuntimeName = keyof Runtime;
+/** `steps` is no part of `runtime`, since asking for it makes a tool resumable. */
+export type RuntimeName = keyof Runtime | "steps";

@@ -10,3 +10,18 @@ export function deriveKey(...parts: readonly (string | number)[]): string {
 export function workerKeyOf(key: string): string {
   return deriveKey("worker", key);
 }
+
+/** The key of an agent's run. */
+export function runKeyOf(actor: string, runId: string): string {
+  return deriveKey("run", actor, runId);
+}
+
+/** The key of the run of an agent that is called as a tool. */
+export function nestedRunKeyOf(callKey: string): string {
+  return deriveKey("nested run", callKey);
+}
+
+/** The key of a nested call or a step. `path` names its place below the outermost call, whose own path is empty. */
+export function keyAt(rootKey: string, path: string): string {
+  return path === "" ? rootKey : deriveKey(rootKey, path);
+}

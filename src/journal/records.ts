@@ -1,66 +1,170 @@
-import type { ApprovalRequest, Decision } from "../protocol/approval.js";
+// What is kept in a store. Releases read what earlier ones wrote, so no field here can change its name or meaning.
+import type { ApprovalRequest, ApprovalSource, Decision } from "../protocol/approval.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
 import { SetupError } from "../protocol/errors.js";
-import { uniqueId } from "../protocol/ids.js";
-import type { RecordState, Store, StoreRecord } from "../protocol/store.js";
+import { isRecord, type JsonSchema } from "../protocol/json.js";
+import type { PauseKind } from "../protocol/pause.js";
+import type { RecordLabels, RecordState, StoreRecord } from "../protocol/store.js";
 import type { StoredResult } from "./stored-result.js";
 
-export const FORMAT = 1;
+/** The newest format that this release reads. */
+export const FORMAT = 2;
 
-/** `path` is empty for the call's own approval, and else names the sibling that asked. */
-export type StoredApproval = ApprovalRequest & { path: string; decision?: Decision & { at: number } };
+export type StoredPause = ApprovalRequest & {
+  /** Empty, except in format 1, where a call's record also held the approvals of the calls below it. */
+  path: string;
+  /** Absent for an approval. */
+  kind?: Exclude<PauseKind, "approval">;
+  /** When it began, in microseconds, so that the pauses of one millisecond keep their order. Format 1 lacks it. */
+  order?: number;
+  message?: string;
+  schema?: JsonSchema;
+  from?: ApprovalSource;
+  /** An answer that came in time stays good after `expiresAt`. */
+  outlivesExpiry?: true;
+  decision?: Decision & { at: number };
+  answer?: { value: unknown; by?: string; at: number };
+  /** The call has gone on past this pause, which can no longer expire or be waited for. */
+  isPassed?: true;
+};
 
-/** All that is kept of one keyed call. Its approvals live in it, so that one write decides, claims or settles. */
-export type CallRecord = {
-  format: number;
-  kind: "call";
+/** What a record says of its call from the first write on. */
+export type CallFacts = {
   actor: string;
   name: string;
   callId: string;
   /** The repaired JSON, as middleware left it. */
   input: unknown;
-  at: number;
+  /** Digests of the input before repairs and before middleware, where those differ, by which a repeat is known. */
+  spellings?: string[];
   runId?: string;
+  threadId?: string;
+  /** For a nested call or a step, the key of the outermost call. */
+  root?: string;
   /** Entering it again after a crash could do its work twice. */
   once: boolean;
-  approvals?: StoredApproval[];
-  /** Present once the call has paused: what a resume starts from. */
+  isRead?: true;
+};
+
+/** All that is kept of one call or step. Its own pauses live in it, so that one write answers, claims or settles. */
+export type CallRecord = CallFacts & {
+  kind: "call";
+  /** When it last started, or else was first stored. */
+  at: number;
+  /** Its pauses of every kind, oldest first. */
+  approvals?: StoredPause[];
+  /** What a resume starts from. Only format 1 has `siblings`, the results of nested calls by path. */
   pause?: { arguments: unknown; siblings: Record<string, StoredResult> };
+  /** Its function has made nested calls and is to be entered again. The log of an outermost call is their journal. */
+  isMidway?: true;
+  /** When a call that waits midway must be entered again, even if nothing was answered. */
+  dueAt?: number;
+  keepUntil?: number;
   result?: StoredResult;
+  /** The keys of its steps whose outcome is unknown. They are listed in its place. */
+  blockedBy?: string[];
   settlement?: { happened: boolean; by?: string; reason?: string; at: number };
 };
 
-/** The head of an agent's run. Its steps are in the record's log. */
-export type RunRecord = { format: number; kind: "run" };
+/** The head of an agent's run, whose steps are in its log. Format 1 has only `kind`. */
+export type RunRecord = {
+  kind: "run";
+  actor?: string;
+  /** Absent for the run of an agent that is called as a tool, which only its call resumes. */
+  runId?: string;
+  /** The agent's name. */
+  agent?: string;
+  /** Its log may hold entries that format 1 lacks. */
+  hasResumed?: true;
+  dueAt?: number;
+  keepUntil?: number;
+};
 
-export const RUN_RECORD: RunRecord = { format: FORMAT, kind: "run" };
+export type AnyRecord = CallRecord | RunRecord;
 
-export function encode(key: string, state: RecordState, record: CallRecord | RunRecord): StoreRecord {
-  return { key, state, revision: uniqueId(), data: JSON.stringify(record) };
+/** A record with its state. */
+export type Standing<Kind extends AnyRecord = CallRecord> = { readonly state: RecordState; readonly record: Kind };
+
+/** The pauses that a call has not gone past: open, answered or expired. */
+export function currentPauses({ state, record }: Standing): StoredPause[] {
+  return state === "waiting" ? (record.approvals ?? []).filter(({ isPassed }) => !isPassed) : [];
 }
 
-export function decode<Kind extends CallRecord | RunRecord = CallRecord | RunRecord>({ key, data }: StoreRecord): Kind {
-  const record = JSON.parse(data) as Kind;
-  if (record.format > FORMAT) {
-    throw new SetupError(
-      `Record ${key} has format ${record.format}, and this Toolhaft reads up to ${FORMAT}. Upgrade Toolhaft.`,
-    );
+export function isAnswered({ decision, answer }: StoredPause): boolean {
+  return decision !== undefined || answer !== undefined;
+}
+
+export function isOpen(pause: StoredPause): boolean {
+  return !isAnswered(pause) && Date.now() < pause.expiresAt;
+}
+
+export function encode(record: AnyRecord): string {
+  return JSON.stringify({ format: needsFormat2(record) ? 2 : 1, ...record });
+}
+
+/** A record stays in format 1 while an older process would read it rightly, so that the two can share a store. */
+function needsFormat2(record: AnyRecord): boolean {
+  if (record.kind === "run") return record.hasResumed === true;
+  const isNew = ({ kind, from, outlivesExpiry, decision, input, path }: StoredPause): boolean =>
+    Boolean(kind ?? from ?? outlivesExpiry ?? record.root) ||
+    decision?.input !== undefined ||
+    (path === "" && canonicalJson(input) !== canonicalJson(record.input));
+  return Boolean(record.isMidway) || (record.approvals?.some(isNew) ?? false);
+}
+
+export function decode<Kind extends AnyRecord>(stored: StoreRecord): Kind {
+  const record = decodeIfKnown(stored);
+  if (record) return record as Kind;
+  const { format } = JSON.parse(stored.data) as { format?: number };
+  throw new SetupError(
+    `Record ${stored.key} has format ${format}, and this Toolhaft reads up to ${FORMAT}. Upgrade Toolhaft.`,
+  );
+}
+
+/** For listings, which pass over what a newer release wrote, and over adapters' own notes. */
+export function decodeIfKnown({ data }: StoreRecord): AnyRecord | undefined {
+  const json: unknown = JSON.parse(data);
+  if (!isRecord(json) || !(Number(json.format) <= FORMAT)) return undefined;
+  const { format, ...record } = json as AnyRecord & { format: number };
+  if (format === 1 && record.kind === "call" && record.approvals?.some(({ path }) => path !== "")) {
+    // A nested call has asked, so the call itself was approved and entered.
+    record.approvals = record.approvals.map((pause) => (pause.path === "" ? { ...pause, isPassed: true } : pause));
   }
   return record;
 }
 
-/** The call records in one state. */
-export async function listCalls(
-  store: Store,
-  state: Exclude<RecordState, "finished">,
-): Promise<{ key: string; lapsed: boolean; record: CallRecord }[]> {
-  return (await store.list(state)).flatMap((stored) => {
-    const record = decode(stored);
-    return record.kind === "call" ? [{ key: stored.key, lapsed: stored.lapsed, record }] : [];
-  });
+export const PAUSE_LIST = "pauses";
+
+/** Only narrows a search, so it may be cut: readers compare the record's own `actor`. JSON keeps it printable. */
+export function ownerLabel(actor: string): string {
+  return JSON.stringify(actor.slice(0, 100));
 }
 
-/** Gives a key up. The record stays if it holds a pause, whose approval still stands, or says who settled the call. */
-export function freeKey(store: Store, key: string, revision: string, record: CallRecord): Promise<boolean> {
-  if (!record.pause && !record.settlement) return store.remove(key, revision);
-  return store.put(encode(key, record.pause ? "waiting" : "finished", record), revision);
+/** What a store that has `find` may search a record by. */
+export function labelsOf({ state, record }: Standing<AnyRecord>): RecordLabels {
+  const owner = record.actor === undefined ? undefined : ownerLabel(record.actor);
+  if (state !== "waiting") return { owner, position: 0 };
+  const pauses = record.kind === "call" ? currentPauses({ state, record }) : [];
+  const [first] = pauses;
+  if (!first) return { owner, position: 0, dueAt: record.dueAt, keepUntil: record.keepUntil };
+  const expiries = pauses.map(({ expiresAt }) => expiresAt);
+  return {
+    owner,
+    list: PAUSE_LIST,
+    position: orderOf(first),
+    dueAt: pauses.every(isAnswered) ? 0 : Math.min(...expiries),
+    keepUntil: first.outlivesExpiry ? Math.max(...expiries, record.keepUntil ?? 0) : record.keepUntil,
+  };
+}
+
+/** The labels of a record that was stored without them, by an earlier release. */
+export function labelsOfStored(stored: StoreRecord): RecordLabels | undefined {
+  const record = decodeIfKnown(stored);
+  return record && labelsOf({ state: stored.state, record });
+}
+
+const FORMAT_1_LIFETIME = 24 * 60 * 60 * 1000;
+
+export function orderOf({ order, expiresAt }: StoredPause): number {
+  return order ?? (expiresAt - FORMAT_1_LIFETIME) * 1000;
 }

@@ -1,7 +1,12 @@
 import { SetupError } from "../protocol/errors.js";
-import type { Store, StoredRecord } from "../protocol/store.js";
+import type { Store } from "../protocol/store.js";
+import { CallHandle, changeCall } from "./call-handle.js";
+import { writeExact } from "./exact-value.js";
+import type { Seen } from "./handle.js";
 import { workerKeyOf } from "./keys.js";
-import { type CallRecord, decode, encode, freeKey, listCalls } from "./records.js";
+import { isCall, listRecords } from "./listing.js";
+import type { CallRecord } from "./records.js";
+import type { StoredResult } from "./stored-result.js";
 
 /** A keyed write that started and may or may not have happened. */
 export type UnknownOutcome = {
@@ -17,51 +22,65 @@ export type UnknownOutcome = {
 /** What the host found out. If the write happened, repeats replay `value`; if not, its key is free again. */
 export type Settlement = ({ happened: true; value?: unknown } | { happened: false }) & { by?: string; reason?: string };
 
+export const CONFIRMED = "The call was confirmed to have succeeded.";
+
+/** A write whose process died stays `running` until a repeat finds it, and there may never be one. */
+function isInDoubt(seen: Seen<CallRecord> | undefined): seen is Seen<CallRecord> {
+  return seen?.state === "unknown" ? !seen.record.blockedBy : seen?.lapsed === true && seen.record.once;
+}
+
 export async function unknownOutcomes(store: Store): Promise<UnknownOutcome[]> {
-  // A write whose process died stays `running` until a repeat finds it, and there may never be one.
-  const lost = (await listCalls(store, "running")).filter(({ lapsed, record }) => lapsed && record.once);
-  const byKey = new Map([...lost, ...(await listCalls(store, "unknown"))].map(({ key, record }) => [key, record]));
+  const listed = [...(await listRecords(store, "running")), ...(await listRecords(store, "unknown"))];
+  const byKey = new Map(listed.filter(isCall).flatMap((each) => (isInDoubt(each) ? [[each.key, each.record]] : [])));
   // A queued write has its caller's record and its worker's, and is one write.
   for (const key of byKey.keys()) byKey.delete(workerKeyOf(key));
-  return Array.from(byKey, ([id, { actor, name, input, at }]) => ({ id, actor, name, input, at })).sort(
-    (a, b) => a.at - b.at,
-  );
+  return Array.from(byKey, ([id, record]) => {
+    const { actor, name, at } = record;
+    return { id, actor, name, input: inputThatRan(record), at };
+  }).sort((a, b) => a.at - b.at);
+}
+
+function inputThatRan({ input, approvals }: CallRecord): unknown {
+  const approval = approvals?.findLast(({ path, decision }) => path === "" && decision);
+  return approval?.decision?.input ?? approval?.input ?? input;
 }
 
 export async function settle(store: Store, id: string, settlement: Settlement): Promise<void> {
   if (typeof settlement?.happened !== "boolean") {
     throw new SetupError("A settlement needs { happened: true } or { happened: false }.");
   }
+  const seen = /^[0-9a-f]{32}$/.test(id) ? await new CallHandle(store, id).read() : undefined;
   // The worker's first, so that no repeat finds the caller's key free and the worker's still in doubt.
-  const isKey = /^[0-9a-f]{32}$/.test(id);
-  if (isKey && isInDoubt(await store.get(id))) await settleRecord(store, workerKeyOf(id), settlement);
-  if (isKey && (await settleRecord(store, id, settlement))) return;
-  throw new SetupError(
-    `There is no unknown outcome ${JSON.stringify(id)}: it may be settled already. See unknownOutcomes().`,
+  if (isInDoubt(seen)) await settleRecord(store, workerKeyOf(id), settlement);
+  if (!seen || !(await settleRecord(store, id, settlement))) {
+    throw new SetupError(
+      `There is no unknown outcome ${JSON.stringify(id)}: it may be settled already. See unknownOutcomes().`,
+    );
+  }
+  if (seen.record.root) await unblock(store, seen.record.root);
+}
+
+function settleRecord(store: Store, key: string, settlement: Settlement): Promise<boolean> {
+  const { happened, by, reason } = settlement;
+  const result = settlement.happened ? resultOf(settlement.value) : undefined;
+  return changeCall(store, key, (seen) =>
+    isInDoubt(seen) ? { type: "settle", settlement: { happened, by, reason, at: Date.now() }, result } : undefined,
   );
 }
 
-function isInDoubt(stored: StoredRecord | undefined): stored is StoredRecord {
-  const found = stored && decode(stored);
-  return found?.kind === "call" && (stored?.state === "unknown" || (stored?.lapsed === true && found.once));
+/** Only the tool's `toModel` knows what a model may see of the value, so its content is written when it replays. */
+function resultOf(value: unknown): StoredResult {
+  const content = [{ type: "text", text: CONFIRMED } as const];
+  return { status: "ok", content, artifact: JSON.stringify(value), exact: writeExact(value), repairs: [] };
 }
 
-async function settleRecord(store: Store, id: string, settlement: Settlement): Promise<boolean> {
-  const { happened, by, reason } = settlement;
-  for (;;) {
-    const stored = await store.get(id);
-    if (!isInDoubt(stored)) return false;
-    const found = decode<CallRecord>(stored);
-    const record: CallRecord = { ...found, result: undefined, settlement: { happened, by, reason, at: Date.now() } };
-    const written = settlement.happened
-      ? store.put(encode(id, "finished", { ...record, result: resultOf(settlement.value) }), stored.revision)
-      : freeKey(store, id, stored.revision, record);
-    if (await written) return true;
-  }
-}
-
-function resultOf(value: unknown): CallRecord["result"] {
-  const artifact = JSON.stringify(value) as string | undefined;
-  const text = (typeof value === "string" ? value : artifact) || "The call was confirmed to have succeeded.";
-  return { status: "ok", content: [{ type: "text", text }], artifact, repairs: [] };
+/** Lets a call go on once none of the steps that blocked it is in doubt. Gives whether it did. */
+export function unblock(store: Store, key: string): Promise<boolean> {
+  return changeCall(store, key, async (seen) => {
+    if (seen?.state !== "unknown" || !seen.record.blockedBy) return undefined;
+    const steps = await Promise.all(seen.record.blockedBy.map((step) => new CallHandle(store, step).read()));
+    return steps.some((step) => step?.state === "unknown" || step?.state === "running")
+      ? undefined
+      : { type: "unblock" };
+  });
 }

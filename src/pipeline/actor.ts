@@ -1,24 +1,37 @@
 import { allValues } from "../context/injection.js";
 import { SetupError } from "../protocol/errors.js";
-import type { Call } from "./call.js";
-import type { Catalog } from "./catalog.js";
-import { layersOf } from "./find-tool.js";
-import { synchronous } from "./synchronous.js";
+import { synchronous } from "../protocol/synchronous.js";
+import { providedFor } from "./find-tool.js";
+import type { Call, Catalog, CompiledTool, Entry } from "./frame.js";
+import { parentsOf, rootOf } from "./lineage.js";
 
-/** Whom a caller acts for. `purpose` is what needs to know, for the error. */
+/** Whether the tool, or one that it is known to run, injects a host value. */
+export function needsActor({ injection, origin }: CompiledTool): boolean {
+  return injection.host.length > 0 || origin?.needsActor === true;
+}
+
+/** Whether `actorFor` can say whom a caller acts for. */
+export function hasActor(catalog: Catalog): boolean {
+  return catalog.actor !== undefined || !catalog.needsActor;
+}
+
+function missingActor(purpose: string): SetupError {
+  return new SetupError(
+    `${purpose} needs an actor, because tools here inject host values. Give toolbox() an option such as { actor: ({ user }) => user.id }, or { actor: "shared" } if all callers are one.`,
+  );
+}
+
+/** Whom a caller acts for. `purpose` is what needs to know, for the error. With no `entry`, it is no one tool's call. */
 export function actorFor(
   catalog: Catalog,
-  provided: readonly object[],
+  entry: Entry | undefined,
   context: object | undefined,
   purpose: string,
 ): string {
   const { actor } = catalog;
-  if (!actor && catalog.needsActor) {
-    throw new SetupError(
-      `${purpose} needs an actor, because tools here inject host values. Give toolbox() an option such as { actor: ({ user }) => user.id }, or { actor: "shared" } if all callers are one.`,
-    );
-  }
+  if (!hasActor(catalog)) throw missingActor(purpose);
   if (typeof actor !== "function") return "shared";
+  const provided = entry ? providedFor(catalog, entry) : [...catalog.actorValues, ...catalog.provided];
   let name: unknown;
   try {
     name = actor(allValues(provided, context));
@@ -34,7 +47,16 @@ export function actorFor(
   );
 }
 
-export function actorOf({ root }: Call, purpose: string): string {
-  const { catalog, entry, options } = root;
-  return (root.actor ??= catalog ? actorFor(catalog, layersOf(catalog, entry), options.context, purpose) : "shared");
+/** Whom a call acts for: the caller of the outermost call. */
+export function actorOf(call: Call, purpose: string): string {
+  const { catalog, entry, context, entrance } = rootOf(call);
+  return entrance.actor ?? (catalog ? actorFor(catalog, entry, context, purpose) : "shared");
+}
+
+/** A tool that is passed as an object may inject host values that the toolbox, having no `actor`, never saw. */
+export function requireActor(call: Call, purpose: string): string {
+  const { catalog } = rootOf(call);
+  const tools = [call.tool, ...parentsOf(call).map(({ frame }) => frame.tool)];
+  if (catalog && !catalog.actor && tools.some(needsActor)) throw missingActor(purpose);
+  return actorOf(call, purpose);
 }

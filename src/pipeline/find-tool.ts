@@ -1,15 +1,34 @@
 import { resolveToolName } from "../arguments/tool-name.js";
 import { hostValues, type Values } from "../context/injection.js";
-import type { Catalog, Entry } from "./catalog.js";
-import { synchronous } from "./synchronous.js";
+import { DEFAULT_LIMITS } from "../protocol/limits.js";
+import { synchronous } from "../protocol/synchronous.js";
+import type { Catalog, CompiledTool, Entry, Surroundings } from "./frame.js";
 
-export function layersOf(catalog: Catalog | undefined, entry: Entry): readonly object[] {
+/** Where a built tool keeps its compiled form. From the global registry, so that two installed copies work together. */
+export const COMPILED = Symbol.for("toolhaft.tool");
+
+export function compiledOf(tool: unknown): CompiledTool | undefined {
+  return (tool as { [COMPILED]?: CompiledTool } | null | undefined)?.[COMPILED];
+}
+
+/** The surroundings of a tool that is in no toolbox. */
+export const BARE: Surroundings = {
+  provided: [],
+  middleware: [],
+  listeners: [],
+  prefixes: [""],
+  settings: { ...DEFAULT_LIMITS, repair: true },
+  slots: undefined,
+};
+
+/** The values that are bound for a tool, innermost toolbox first. */
+export function providedFor(catalog: Catalog | undefined, entry: Entry): readonly object[] {
   if (!catalog || catalog.provided.length === 0) return entry.provided;
   return entry.provided.length === 0 ? catalog.provided : [...entry.provided, ...catalog.provided];
 }
 
 export function valuesFor(catalog: Catalog | undefined, entry: Entry, context: object | undefined): Values {
-  return hostValues(entry.spec.name, entry.tool.injection, layersOf(catalog, entry), context);
+  return hostValues(entry.spec.name, entry.tool.injection, providedFor(catalog, entry), context);
 }
 
 export function isEnabledWith({ tool, spec }: Entry, values: Values): boolean {

@@ -1,6 +1,6 @@
-import type { Attempt } from "./attempt.js";
-import { announceProgress } from "./events.js";
-import { abortedOf, Stop } from "./waiting.js";
+import { abortedOf, Stop } from "../protocol/waiting.js";
+import type { Attempt } from "./frame.js";
+import { reportProgress } from "./injected.js";
 
 type AnyGenerator = Generator<unknown, unknown> | AsyncGenerator<unknown, unknown>;
 
@@ -11,15 +11,15 @@ export function isGenerator(value: unknown): value is AnyGenerator {
 
 /** Reports each yield as progress, and resolves to what the generator returns. */
 export async function drain(generator: AnyGenerator, attempt: Attempt): Promise<unknown> {
-  const { call } = attempt;
-  const deadline = performance.now() + call.tool.timeout;
+  const { tool, lineage } = attempt.frame;
+  const deadline = performance.now() + tool.timeout;
   for (;;) {
     const { done, value } = await generator.next();
     if (done) return value;
-    if (!attempt.over) announceProgress(call, value);
+    reportProgress(attempt, value);
     // A generator that never really waits lets no timer fire, so the clock is read here.
-    const isLate = attempt.over || performance.now() > deadline;
-    const stop = abortedOf(call.lineage.signals) ?? (isLate ? new Stop("timeout") : undefined);
+    const isLate = attempt.isClosed || performance.now() > deadline;
+    const stop = abortedOf(lineage.signals) ?? (isLate ? new Stop("timeout") : undefined);
     if (stop) {
       await generator.return(undefined);
       throw stop;

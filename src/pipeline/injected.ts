@@ -1,10 +1,10 @@
 import type { Values } from "../context/injection.js";
-import type { CallInfo, Runtime, RuntimeName, Siblings } from "../context/runtime-values.js";
+import type { CallInfo, RuntimeName } from "../context/runtime-values.js";
 import type { Metadata } from "../protocol/events.js";
-import { Attempt } from "./attempt.js";
-import type { Call } from "./call.js";
+import { FunctionAttempt } from "./attempt.js";
 import { announceProgress } from "./events.js";
-import { LINEAGE, type Lineage } from "./lineage.js";
+import type { Attempt, Frame, Lineage } from "./frame.js";
+import { LINEAGE, lineageBelow } from "./lineage.js";
 
 /** `runtime.call`. The attempt, which leads to the context, is private, so that logging this shows nothing of it. */
 export class RunningCall implements CallInfo {
@@ -16,43 +16,35 @@ export class RunningCall implements CallInfo {
   readonly #above: Attempt;
 
   constructor(attempt: Attempt) {
-    ({ id: this.id, name: this.name, tags: this.tags, metadata: this.metadata } = attempt.call);
+    ({ id: this.id, name: this.name } = attempt.frame);
+    ({ tags: this.tags, metadata: this.metadata } = attempt.frame.lineage);
     this.attempt = attempt.number;
     this.#above = attempt;
   }
 
   get [LINEAGE](): Lineage {
-    const above = this.#above;
-    const { listeners, lineage } = above.call;
-    const { id: parentId, tags, metadata } = this;
-    return {
-      parentId,
-      above,
-      signals: [...lineage.signals, above.signal],
-      listeners,
-      approver: lineage.approver,
-      tags,
-      metadata,
-    };
+    return lineageBelow(this.#above);
   }
 }
 
-const SUPPLIERS: { [Name in Exclude<RuntimeName, "signal">]: (attempt: Attempt) => Runtime<object>[Name] } = {
+export function reportProgress({ frame, isClosed }: Attempt, data: unknown): void {
+  if (!isClosed && !frame.gate?.isShut) announceProgress(frame, data);
+}
+
+const SUPPLIERS: { readonly [Name in Exclude<RuntimeName, "signal">]: (attempt: Attempt) => unknown } = {
   call: (attempt) => new RunningCall(attempt),
-  progress: (attempt) => (data) => {
-    if (!attempt.over) announceProgress(attempt.call, data);
-  },
-  idempotencyKey: ({ call }) => call.key,
-  callId: ({ call }) => call.modelCallId,
-  tools: (attempt) =>
-    attempt.call.catalog?.siblingsOf(attempt) ?? (attempt.call.standIns?.tools as Siblings | undefined),
-  bus: ({ call }) => call.catalog?.bus ?? call.standIns?.bus,
-  run: ({ call }) => call.link?.lend() ?? call.standIns?.run,
+  progress: (attempt) => (data: unknown) => reportProgress(attempt, data),
+  idempotencyKey: ({ frame }) => frame.entrance.idempotencyKey ?? frame.key,
+  callId: ({ frame }) => frame.request.id,
+  tools: (attempt) => attempt.frame.nesting.tools(attempt),
+  steps: (attempt) => attempt.frame.nesting.steps(attempt),
+  bus: ({ frame }) => frame.catalog?.bus ?? frame.entrance.standIns?.bus,
+  run: ({ frame }) => frame.entrance.run?.lend() ?? frame.entrance.standIns?.run,
 };
 
 /** What the function receives: the values that it declared, and no others. */
 export function injectedFor(attempt: Attempt): Values {
-  const { values, tool } = attempt.call;
+  const { values, tool } = attempt.frame;
   if (tool.injection.runtime.length === 0) return values;
   const injected = { ...values };
   for (const { name, from } of tool.injection.runtime) {
@@ -64,7 +56,7 @@ export function injectedFor(attempt: Attempt): Values {
   return injected;
 }
 
-/** What `approval` and `lock` receive, before there is an attempt. */
-export function injectedForPolicy(call: Call): Values {
-  return injectedFor(new Attempt(call, 1));
+/** What `approval` and `lock` receive, before the first attempt. */
+export function injectedForRule(frame: Frame): Values {
+  return injectedFor(new FunctionAttempt(frame, 0));
 }

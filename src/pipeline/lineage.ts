@@ -1,20 +1,7 @@
-import type { Approver } from "../protocol/approval.js";
 import { SetupError } from "../protocol/errors.js";
-import type { Listener, Metadata, ToolEvent } from "../protocol/events.js";
-import type { Attempt } from "./attempt.js";
+import type { Listener, ToolEvent } from "../protocol/events.js";
+import type { Attempt, Call, Frame, Lineage } from "./frame.js";
 import type { CallOptions } from "./options.js";
-
-/** What a call or a run takes over from whatever started it. */
-export type Lineage = {
-  readonly parentId: string | undefined;
-  /** The attempt of the nearest call above. */
-  readonly above: Attempt | undefined;
-  readonly signals: readonly AbortSignal[];
-  readonly listeners: readonly Listener[];
-  readonly approver: Approver | undefined;
-  readonly tags: readonly string[];
-  readonly metadata: Metadata;
-};
 
 /** A `parent` hands its lineage down under this symbol, out of the way of JSON and logs. */
 export const LINEAGE = Symbol.for("toolhaft.lineage");
@@ -27,25 +14,28 @@ const NONE: Lineage = {
   signals: [],
   listeners: [],
   approver: undefined,
+  answerer: undefined,
+  relay: undefined,
   tags: Object.freeze([]),
   metadata: Object.freeze({}),
 };
 
-export function lineageOf({ parent, signal, onEvent, approver, tags, metadata }: CallOptions): Lineage {
+export function lineageOf({ parent, signal, onEvent, approver, answerer, tags, metadata }: CallOptions): Lineage {
   const inherited = parent ? ((parent as Parent)[LINEAGE] ?? { ...NONE, parentId: parent.id }) : NONE;
-  if (!signal && !onEvent && !approver && !tags && !metadata) return inherited;
+  if (!signal && !onEvent && !approver && !answerer && !tags && !metadata) return inherited;
   // Each of these would else fail later and unseen: an AbortController for its signal, say, would cancel nothing.
   if (signal && typeof signal.addEventListener !== "function")
     refuse("signal", "an AbortSignal, such as controller.signal");
   if (onEvent && typeof onEvent !== "function") refuse("onEvent", "a function");
   if (approver && typeof approver !== "function") refuse("approver", "a function, such as (request) => true");
+  if (answerer && typeof answerer !== "function") refuse("answerer", "a function, such as (pause) => value");
   if (tags && !Array.isArray(tags)) refuse("tags", "a list of strings");
   return {
-    parentId: inherited.parentId,
-    above: inherited.above,
+    ...inherited,
     signals: signal ? union(inherited.signals, [signal]) : inherited.signals,
     listeners: onEvent ? union(inherited.listeners, [onEvent]) : inherited.listeners,
     approver: approver ?? inherited.approver,
+    answerer: answerer ?? inherited.answerer,
     tags: tags ? union(inherited.tags, tags) : inherited.tags,
     metadata: metadata ? { ...inherited.metadata, ...metadata } : inherited.metadata,
   };
@@ -53,6 +43,27 @@ export function lineageOf({ parent, signal, onEvent, approver, tags, metadata }:
 
 function refuse(option: string, kind: string): never {
   throw new SetupError(`The option "${option}" must be ${kind}.`);
+}
+
+/** What the calls and runs below an attempt inherit. */
+export function lineageBelow(above: Attempt): Lineage {
+  const { id, lineage } = above.frame;
+  return { ...lineage, parentId: id, above, signals: [...lineage.signals, above.signal] };
+}
+
+/** The calls above this one, nearest first, whether or not they share its journal. */
+export function ancestorsOf({ lineage: { above } }: Call): Frame[] {
+  return above ? [above.frame, ...ancestorsOf(above.frame)] : [];
+}
+
+/** The attempts whose journal this call shares, nearest first. */
+export function parentsOf({ parent }: Call): Attempt[] {
+  return parent ? [parent, ...parentsOf(parent.frame)] : [];
+}
+
+/** The outermost call of those that share a journal. */
+export function rootOf<Kind extends Call>(call: Kind): Kind | Frame {
+  return call.parent ? rootOf(call.parent.frame) : call;
 }
 
 export function union<T>(first: readonly T[], second: readonly T[]): readonly T[] {

@@ -3,7 +3,8 @@ import type { Approver } from "../protocol/approval.js";
 import type { Bus } from "../protocol/bus.js";
 import type { Effect } from "../protocol/call.js";
 import type { Listener, Metadata } from "../protocol/events.js";
-import type { ToolResult } from "../protocol/result.js";
+import type { Answerer } from "../protocol/pause.js";
+import type { PendingResult, ToolResult } from "../protocol/result.js";
 import type { Run } from "../protocol/run.js";
 import type { ToolSpec } from "../protocol/spec.js";
 
@@ -14,7 +15,10 @@ export type CallOptions = {
   key?: string;
   /** The `runtime.call` to nest under. Its listeners, tags, metadata, approver and cancellation carry over. */
   parent?: Pick<CallInfo, "id">;
+  /** Asks for approval on the spot, in place of a pause. */
   approver?: Approver;
+  /** Answers questions, events and client calls on the spot, in place of a pause. */
+  answerer?: Answerer;
   tags?: readonly string[];
   metadata?: Metadata;
   onEvent?: Listener;
@@ -42,6 +46,8 @@ export type MiddlewareCall<Context> = {
   /** The repaired JSON, before the schema's defaults and transforms. */
   readonly input: unknown;
   readonly context: Context;
+  /** The call has run before under its key, so `next` will give that result and run nothing. */
+  readonly replay?: boolean;
   readonly tags: readonly string[];
   readonly metadata: Metadata;
 };
@@ -50,4 +56,7 @@ export type MiddlewareCall<Context> = {
 export type Middleware<Context = unknown> = (
   call: MiddlewareCall<Context>,
   next: (call?: { readonly input: unknown }) => Promise<ToolResult>,
-) => ToolResult | Promise<ToolResult>;
+) => MiddlewareResult | Promise<MiddlewareResult>;
+
+/** A pending result that middleware makes up need not list pauses. */
+type MiddlewareResult = ToolResult | Omit<PendingResult, "pauses">;

@@ -1,90 +1,97 @@
-import { andThen, type Awaitable } from "../protocol/awaitable.js";
-import type { ToolResult } from "../protocol/result.js";
-import type { Call, Extensions, Step } from "./call.js";
-import { announceEnd, announceStart } from "./events.js";
-import { failureFrom } from "./results.js";
-import { readArguments } from "./steps/arguments.js";
-import { execute } from "./steps/execute.js";
-import { takeLock } from "./steps/lock.js";
-import { extend } from "./steps/extend.js";
-import { checkOutput, renderOutput } from "./steps/output.js";
-import { takeSlot } from "./steps/slot.js";
+import { announced, isHeard } from "./events.js";
+import type { Call, Entry, Frame, Layer, Next } from "./frame.js";
+import { awaitAnswer } from "./layers/answer.js";
+import { approvalRequestOf, seekApproval } from "./layers/approval.js";
+import { admit, readArguments, withInput } from "./layers/arguments.js";
+import { shareReads } from "./layers/cache.js";
+import { claim } from "./layers/claim.js";
+import { execute } from "./layers/execute.js";
+import { joinLine, takeLock, waitInLine } from "./layers/lock.js";
+import { applyMiddleware } from "./layers/middleware.js";
+import { recall } from "./layers/recall.js";
+import { record } from "./layers/record.js";
+import { takeSlot } from "./layers/slot.js";
+import { nestedCallsOf } from "./nested.js";
+import type { Outcome } from "./outcome.js";
+import { refusalFrom } from "./results.js";
+import { stepsOf } from "./steps.js";
 
-/** Before middleware. The tool and its host values were found when the call was prepared. */
-const ADMIT: readonly Step[] = [refuseEarly, readArguments, extend];
-
-/** Inside middleware. The slot comes before the lock: the other way round deadlocks with siblings. */
-const PERFORM: readonly Step[] = [
-  (call) => call.extensions?.lookUpKey(call),
-  (call) => call.extensions?.askApproval(call),
-  (call) => call.extensions?.consultCache(call),
+/** The one path of every call, outermost layer first. */
+const CALL_LAYERS: readonly Layer[] = [
+  readArguments,
+  joinLine,
+  recall,
+  admit,
+  applyMiddleware,
+  record,
+  seekApproval,
+  shareReads,
+  waitInLine,
   takeSlot,
   takeLock,
-  (call) => call.extensions?.claimKey(call),
-  execute,
-  checkOutput,
-  renderOutput,
+  claim,
 ];
 
-const DIRECT: readonly Step[] = [...ADMIT, ...PERFORM];
-const WRAPPED: readonly Step[] = [...ADMIT, (call) => (call.extensions as Extensions).throughMiddleware(call, perform)];
+/** A step is part of a call that has passed the other layers already. */
+const STEP_LAYERS: readonly Layer[] = [recall, admit, record, claim];
 
-/** The one path of every call. It always gives a result, and never throws. */
-export function runCall(call: Call): Awaitable<ToolResult> {
-  return runCallThen(call, (_call, result) => result);
+function compose(layers: readonly Layer[], entry: Entry): Next {
+  return layers
+    .filter(({ appliesTo }) => appliesTo?.(entry) ?? true)
+    .reduceRight<Next>(
+      (next, { run }) =>
+        (frame) =>
+          run(frame, next),
+      entry.tool.waitsFor ? awaitAnswer : execute,
+    );
 }
 
-/** The same, with the result handed to `deliver` at once, which saves the promise that a `then` would make. */
-export function runCallThen<T>(call: Call, deliver: (call: Call, result: ToolResult) => T): Awaitable<T> {
-  announceStart(call);
-  const finish = (result: ToolResult): T => deliver(call, end(call, result));
-  const delivered =
-    call.entry.middleware.length > 0
-      ? runSteps(call, WRAPPED, 0, finish)
-      : runSteps(call, DIRECT, 0, (result) => andThen(conclude(call, result), finish));
-  if (delivered instanceof Promise) call.lineage.above?.track(delivered);
-  return delivered;
+const composed = new WeakMap<Entry, Next>();
+
+/** Takes a prepared call through the pipeline, between its start and end events. It never rejects. */
+export function runCall(call: Call): Promise<Outcome> {
+  const { entry, lineage, parent } = call;
+  let layers = composed.get(entry);
+  if (!layers) composed.set(entry, (layers = compose(CALL_LAYERS, entry)));
+  const run = (): Promise<Outcome> => through(layers, frameOf(call));
+  const outcome = isHeard(call) ? announced(call, run) : run();
+  if (!parent) lineage.above?.follow(call, outcome);
+  return outcome;
 }
 
-function perform(call: Call): Awaitable<ToolResult> {
-  return runSteps(call, PERFORM, 0, (result) => conclude(call, result));
+function runStep(step: Call): Promise<Outcome> {
+  const { arguments: input } = step.request;
+  return through(compose(STEP_LAYERS, step.entry), { ...frameOf(step), sent: input, input });
 }
 
-function refuseEarly(call: Call): ToolResult | undefined {
-  return call.refusal?.();
-}
-
-/** Records the result, and only then gives back the slot and the lock. */
-function conclude(call: Call, result: ToolResult): Awaitable<ToolResult> {
-  const recorded = call.extensions?.record(call, result) ?? result;
-  return recorded instanceof Promise ? recorded.then((stored) => call.cleanUp(stored)) : call.cleanUp(recorded);
-}
-
-function end(call: Call, result: ToolResult): ToolResult {
-  const { above } = call.lineage;
-  if (above && result.status === "error" && result.error.code === "outcome_unknown") above.lostWrite = true;
-  announceEnd(call, result);
-  return result;
-}
-
-/** Runs steps until one gives a result or throws, waiting only for those that must wait, then hands the result on. */
-function runSteps<T>(
-  call: Call,
-  steps: readonly Step[],
-  from: number,
-  finish: (result: ToolResult) => Awaitable<T>,
-): Awaitable<T> {
-  let outcome: ReturnType<Step>;
-  let next = from;
+async function through(layers: Next, frame: Frame): Promise<Outcome> {
   try {
-    do outcome = (steps[next++] as Step)(call);
-    while (outcome === undefined);
+    return await layers(frame);
   } catch (thrown) {
-    outcome = failureFrom(call, thrown);
+    return refusalFrom(frame, thrown);
   }
-  if (!(outcome instanceof Promise)) return finish(outcome);
-  return outcome.then(
-    (result) => (result ? finish(result) : runSteps(call, steps, next, finish)),
-    (thrown: unknown) => finish(failureFrom(call, thrown)),
-  );
+}
+
+const NESTING: Frame["nesting"] = {
+  tools: (attempt) => nestedCallsOf(attempt, runCall),
+  steps: (attempt) => stepsOf(attempt, runStep),
+};
+
+/** The frame of a call that has not entered the pipeline. */
+export function frameOf(call: Call): Frame {
+  return {
+    ...call,
+    nesting: NESTING,
+    sent: undefined,
+    input: undefined,
+    parsed: undefined,
+    repairs: [],
+    fault: undefined,
+  };
+}
+
+/** What a call would have to be approved with, for a framework that asks before it calls. This starts nothing. */
+export async function approvalFor(call: Call): ReturnType<typeof approvalRequestOf> {
+  const frame = call.refusal ? undefined : await withInput(frameOf(call), call.request.arguments);
+  return frame && !frame.fault ? approvalRequestOf(frame) : undefined;
 }

@@ -1,32 +1,65 @@
-import { requireApproval } from "../journal/approvals.js";
-import { actorOf } from "./actor.js";
-import type { Call } from "./call.js";
-import type { Catalog } from "./catalog.js";
-import type { StartOptions } from "./options.js";
-import { checkNeeds, prepareCall } from "./prepare.js";
+import { CallHandle } from "../journal/call-handle.js";
+import { Journal } from "../journal/journal.js";
+import { findPause, noSuchPause } from "../journal/pauses.js";
+import type { CallRecord } from "../journal/records.js";
 import { SetupError } from "../protocol/errors.js";
+import { actorFor } from "./actor.js";
+import type { Call, Catalog, Entrance } from "./frame.js";
+import { lineageOf } from "./lineage.js";
+import type { StartOptions } from "./options.js";
+import { findTarget, noTarget, prepareCall } from "./prepare.js";
 
-/** The call that an approval belongs to, ready to go through the pipeline again. */
-export async function prepareResume(catalog: Catalog, approvalId: string, options: StartOptions): Promise<Call> {
-  const { stored, record } = await requireApproval(catalog.store, approvalId);
-  if (!catalog.entries.has(record.name)) {
-    throw new SetupError(
-      `Approval ${approvalId} is for tool "${record.name}", which this toolbox lacks. Resume it on the one that it paused in.`,
-    );
+const RESUME_PATIENCE = 120_000;
+
+/** The call that a pause belongs to, ready to go through the pipeline again. */
+export async function prepareResume(
+  catalog: Catalog,
+  pauseId: string,
+  options: StartOptions,
+  entrance?: Entrance,
+): Promise<Call> {
+  const { store } = catalog;
+  const patience = { signals: lineageOf(options).signals, timeout: RESUME_PATIENCE };
+  const found = await findPause(store, pauseId, patience);
+  const root = new CallHandle(
+    store,
+    found?.record.root ?? found?.key ?? "",
+    patience,
+    found?.record.root ? undefined : found,
+  );
+  const record = (found?.record.root ? await root.read() : found)?.record;
+  if (!record) throw noSuchPause(pauseId, "approval");
+
+  if (!catalog.entries.has(record.name) && !record.result && root.seen?.state !== "running") {
+    const journal = new Journal();
+    await journal.load(root);
+    // A call that has changed something must be told so, whichever toolbox is asked.
+    if (journal.wroteBelow("") === "no") {
+      throw new SetupError(
+        `Approval ${pauseId} is for tool "${record.name}", which this toolbox lacks. Resume it on the one that it paused in.`,
+      );
+    }
   }
-  const request = {
-    id: record.callId,
-    name: record.name,
-    arguments: (record.pause?.arguments ?? record.input) as object,
-  };
-  const call = prepareCall(catalog, request, options);
-  if (actorOf(call, "A resume") !== record.actor) {
-    throw new SetupError(
-      `Approval ${approvalId} belongs to another actor. Resume it with the context of the caller whose call it is.`,
-    );
-  }
-  call.key = stored.key;
-  call.keyed = true;
-  call.resumed = true;
-  return checkNeeds(call);
+  const call = prepareStored(catalog, root.key, record, options, entrance);
+  if (call) return call;
+  throw new SetupError(
+    `Approval ${pauseId} belongs to another actor. Resume it with the context of the caller whose call it is.`,
+  );
+}
+
+/** A stored call, ready to go through the pipeline again. Gives nothing if the context is another actor's. */
+export function prepareStored(
+  catalog: Catalog,
+  key: string,
+  record: CallRecord,
+  options: StartOptions,
+  entrance?: Entrance,
+): Call | undefined {
+  const { callId: id, name, pause, input } = record;
+  const request = { id, name, arguments: pause?.arguments ?? input };
+  const target = catalog.entries.has(name) ? findTarget(catalog, request, options.context) : noTarget(catalog, name);
+  const actor = actorFor(catalog, target.entry, options.context, "A resume");
+  return actor === record.actor
+    ? prepareCall(target, request, options, { ...entrance, key, actor, past: "resumed" })
+    : undefined;
 }

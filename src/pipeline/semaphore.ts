@@ -1,4 +1,10 @@
-import { type Stop, whenStopped } from "./waiting.js";
+/** A place in a semaphore's line. */
+export type Ticket = {
+  /** Absent if the ticket was let in at once. */
+  readonly admitted: Promise<void> | undefined;
+  /** Leaves the semaphore or its line. A second call does nothing. */
+  readonly leave: () => void;
+};
 
 type Waiter = { admit: (() => void) | undefined; next: Waiter | undefined };
 
@@ -18,34 +24,25 @@ export class Semaphore {
     return this.#holders === 0;
   }
 
-  /** Takes a place at once and returns nothing, or returns the wait for one, which rejects with a `Stop`. */
-  acquire(signals: readonly AbortSignal[], timeout: number, awaited?: string): Promise<void> | undefined {
-    if (this.isFull) return this.#queue(signals, timeout, awaited);
-    this.#holders++;
-    return undefined;
+  take(): Ticket {
+    let isIn = !this.isFull;
+    const waiter: Waiter = { admit: undefined, next: undefined };
+    const leave = (): void => {
+      waiter.admit = undefined;
+      if (isIn) this.#passOn();
+      isIn = false;
+    };
+    if (isIn) {
+      this.#holders++;
+      return { admitted: undefined, leave };
+    }
+    if (this.#last) this.#last.next = waiter;
+    else this.#first = waiter;
+    this.#last = waiter;
+    return { admitted: new Promise((resolve) => (waiter.admit = () => ((isIn = true), resolve()))), leave };
   }
 
-  #queue(signals: readonly AbortSignal[], timeout: number, awaited?: string): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const waiter: Waiter = {
-        admit() {
-          disarm();
-          resolve();
-        },
-        next: undefined,
-      };
-      const giveUp = (why: Stop): void => {
-        waiter.admit = undefined;
-        reject(why);
-      };
-      const disarm = whenStopped(signals, timeout, giveUp, awaited);
-      if (this.#last) this.#last.next = waiter;
-      else this.#first = waiter;
-      this.#last = waiter;
-    });
-  }
-
-  release(): void {
+  #passOn(): void {
     for (let waiter = this.#first; waiter; waiter = this.#first) {
       this.#first = waiter.next;
       if (!this.#first) this.#last = undefined;

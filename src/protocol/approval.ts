@@ -2,13 +2,22 @@
 export type ApprovalRequest = {
   id: string;
   name: string;
-  /** The repaired JSON, before the schema's defaults and transforms. */
+  /** The repaired JSON, with the schema's defaults filled in and before its transforms. */
   input: unknown;
   /** Milliseconds since the epoch. */
   expiresAt: number;
 };
 
-export type Decision = { approved: boolean; by?: string; reason?: string };
+export type Decision = {
+  approved: boolean;
+  /** Approves these arguments in place of the ones that were asked for. The model is told of the change. */
+  input?: unknown;
+  by?: string;
+  reason?: string;
+};
+
+/** Who may approve: only your application's own `decide` or `approver`, or also the caller whose call it is. */
+export type ApprovalSource = "reviewer" | "caller";
 
 /** Asks on the spot, in place of a pause. */
 export type Approver = (request: ApprovalRequest) => boolean | Decision | Promise<boolean | Decision>;

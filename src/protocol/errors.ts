@@ -23,6 +23,9 @@ export class ToolError extends Error {
   }
 }
 
+/** A `ToolError` from a service that makes no promise about what it changed before it failed. */
+export class PartialFailure extends ToolError {}
+
 /** A call that did not give a value, for a reason other than the tool's own error. */
 export class CallError extends Error {
   readonly code: ErrorCode;

@@ -1,5 +1,6 @@
 import type { ApprovalRequest } from "./approval.js";
 import type { ContentPart } from "./call.js";
+import type { Pause } from "./pause.js";
 import type { Repair } from "./repair.js";
 
 export type ErrorCode =
@@ -23,6 +24,8 @@ export type ResultError = {
   code: ErrorCode;
   message: string;
   issues?: Issue[];
+  /** The names of the nested writes that finished before the call failed, in order. They were not undone. */
+  completed?: string[];
   /** What was thrown. It is for the host, and not enumerable, so it stays out of JSON. */
   cause?: unknown;
 };
@@ -31,8 +34,14 @@ type ResultBase = { callId: string; name: string; content: ContentPart[]; replay
 
 export type OkResult<Artifact = unknown> = ResultBase & { status: "ok"; artifact: Artifact; repairs: Repair[] };
 export type ErrorResult = ResultBase & { status: "error"; error: ResultError };
-/** Not final: decide the approval and resume before anything goes to a model. */
-export type PendingResult = ResultBase & { status: "pending"; approval: ApprovalRequest };
+/** Not final: answer its pauses and resume the call before anything goes to a model. */
+export type PendingResult = ResultBase & {
+  status: "pending";
+  /** The first of `pauses`, whatever its kind. */
+  approval: ApprovalRequest;
+  /** All that the call waits for. */
+  pauses: Pause[];
+};
 
 export type ToolResult<Artifact = unknown> = OkResult<Artifact> | ErrorResult | PendingResult;
 

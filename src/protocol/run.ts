@@ -1,5 +1,6 @@
 import type { ApprovalRequest } from "./approval.js";
 import type { Message, Usage, UserMessage } from "./model.js";
+import type { Pause } from "./pause.js";
 import type { ToolResult } from "./result.js";
 
 export type RunStatus = "done" | "paused" | "max_steps" | "truncated" | "refused" | "aborted" | "failed";
@@ -17,7 +18,9 @@ export type RunResult<State = RunState> = {
   messages: Message[];
   /** The results of this run's calls, in order. */
   results: ToolResult[];
-  /** What a paused run waits for. */
+  /** All that a paused run waits for. */
+  pauses: Pause[];
+  /** The approvals among `pauses`. */
   approvals: ApprovalRequest[];
   state: State;
   usage: Usage;

@@ -14,9 +14,38 @@ export type StoreRecord = {
   readonly state: RecordState;
   /** JSON text that the store keeps as it is and never reads. */
   readonly data: string;
+  /** Given only to a store that has `find`. They replace the labels of the record's last write. */
+  readonly labels?: RecordLabels;
 };
 
-export type StoredRecord = StoreRecord & {
+/** What `find` searches by. The store compares these, and need not know what they mean. Times are in milliseconds since the epoch. */
+export type RecordLabels = {
+  /** Whose record it is. */
+  readonly owner?: string;
+  /** The list that it is on, such as that of the pauses. */
+  readonly list?: string;
+  /** Its place in every answer of `find`: a whole number, with ties in the order of the keys. */
+  readonly position: number;
+  /** When it next needs attention. */
+  readonly dueAt?: number;
+  /** The store's retention counts from this time, if it is later than the write. */
+  readonly keepUntil?: number;
+};
+
+/** Matches the labelled records that meet every condition given. */
+export type RecordQuery = {
+  readonly owner?: string;
+  readonly list?: string;
+  /** `dueAt` is this time or earlier. */
+  readonly dueBy?: number;
+  /** `dueAt` is later than this time. */
+  readonly dueAfter?: number;
+  /** The last record of the page before. */
+  readonly after?: { readonly position: number; readonly key: string };
+  readonly limit: number;
+};
+
+export type StoredRecord = Omit<StoreRecord, "labels"> & {
   /** The record is `running` and its lease has run out, by the store's own clock. */
   readonly lapsed: boolean;
 };
@@ -43,4 +72,9 @@ export interface Store {
   append(key: string, revision: string, entry: string): Promise<boolean>;
   /** The record's log, oldest first; empty if there is no record. */
   log(key: string): Promise<string[]>;
+  /**
+   * The first `limit` records that match, by position and then by key. A store that has this must also honour
+   * `keepUntil`. Without it, listings read every waiting record, and no pause can be longer than 7 days.
+   */
+  find?(query: RecordQuery): Promise<StoredRecord[]>;
 }

@@ -1,5 +1,6 @@
 import type { Checked, OutputChecker } from "../protocol/arguments.js";
 import { isThenable } from "../protocol/awaitable.js";
+import type { JsonSchema } from "../protocol/json.js";
 import type { StandardResult } from "../protocol/standard-schema.js";
 import { checkedSchema } from "./check-schema.js";
 import { describe, pathOf, standardOf } from "./standard.js";
@@ -22,6 +23,18 @@ export function outputChecker(name: string, output: unknown): OutputChecker {
       return isThenable(result) ? Promise.resolve(result).then(checked) : checked(result);
     },
   };
+}
+
+/** The JSON Schema of what may be given to this schema, if its library can say. */
+export function answerSchemaOf(name: string, schema: unknown): JsonSchema | undefined {
+  const standard = standardOf(schema);
+  if (!standard) return checkedSchema(name, "output", schema);
+  try {
+    return describe(standard, "input");
+  } catch {
+    // The schema's own code still checks the answer when its call is resumed.
+    return undefined;
+  }
 }
 
 function plainChecker(name: string, output: unknown): OutputChecker {

@@ -2,9 +2,11 @@ import { Check, Compile, Errors } from "typebox/schema";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { isRecord } from "../protocol/json.js";
 import type { JsonSchema } from "../protocol/json.js";
+import type { Issue } from "../protocol/result.js";
 import type { StandardIssue, StandardResult } from "../protocol/standard-schema.js";
 import { modernised } from "./modernise.js";
 import { referenceTargets } from "./references.js";
+import { pathOf } from "./standard.js";
 import { allNodes, memberAt, patternOf, stepsOf } from "./subschemas.js";
 import type { SchemaNode } from "./subschemas.js";
 
@@ -118,4 +120,12 @@ function withoutPrototypes(value: unknown): unknown {
     Object.fromEntries(Object.entries(value).map(([key, member]) => [key, withoutPrototypes(member)])),
     null,
   );
+}
+
+/** What is wrong with one value, for a schema that is used once. */
+export function issuesUnder(schema: JsonSchema, value: unknown): Issue[] {
+  return Array.from(plainValidator(schema)(value).issues ?? [], (issue) => ({
+    path: pathOf(issue),
+    message: issue.message,
+  }));
 }

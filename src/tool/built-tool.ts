@@ -1,16 +1,16 @@
 import type { Needs, NoContext, OptionsFor, WithContext } from "../context/needs.js";
 import type { Typed } from "../context/runtime-values.js";
-import type { Call } from "../pipeline/call.js";
-import { BARE, type Entry } from "../pipeline/catalog.js";
-import { COMPILED, type CompiledTool } from "../pipeline/compiled-tool.js";
-import { runForValue } from "../pipeline/deliver.js";
 import { eventStream } from "../pipeline/event-stream.js";
+import { BARE, COMPILED } from "../pipeline/find-tool.js";
+import type { Call, CompiledTool, Entry } from "../pipeline/frame.js";
 import type { CallOptions, StandIns, StartOptions } from "../pipeline/options.js";
 import { runCall } from "../pipeline/pipeline.js";
-import { checkKey, checkNeeds, prepareEntry, unknownTool } from "../pipeline/prepare.js";
+import { checkKey, noTarget, prepareCall, targetAt } from "../pipeline/prepare.js";
+import { valueOf } from "../pipeline/results.js";
 import { SetupError } from "../protocol/errors.js";
 import type { ToolEvent } from "../protocol/events.js";
 import { withHidden } from "../protocol/hidden.js";
+import { inLanes, valuesOf } from "../protocol/in-lanes.js";
 import { DEFAULT_LIMITS } from "../protocol/limits.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { ToolSpec } from "../protocol/spec.js";
@@ -55,56 +55,36 @@ export function buildTool<Input, Value, Context>(tool: CompiledTool): Tool<Input
   const entry: Entry = { ...BARE, tool, spec };
 
   function prepare(input: unknown, options: BareOptions, position?: number): Call {
-    const request = { name: spec.name, arguments: tool.reader.toArguments(input) };
-    const call =
-      prepareEntry(undefined, entry, request, options) ?? unknownTool(undefined, spec.name, request, options);
-    call.standIns = options.runtime;
-    call.modelCallId = options.runtime?.callId;
-    if (options.key !== undefined) {
-      checkKey(options.key);
-      call.key = position === undefined ? options.key : `${options.key}:${position}`;
-    }
-    return checkNeeds(call);
+    const { key, runtime: standIns, context } = options;
+    if (key !== undefined) checkKey(key);
+    // With no store nothing replays, so a key only fixes `idempotencyKey`.
+    const idempotencyKey = key === undefined || position === undefined ? key : `${key}:${position}`;
+    const request = { id: standIns?.callId, name: spec.name, arguments: tool.reader.toArguments(input) };
+    const target = targetAt(undefined, entry, context) ?? noTarget(undefined, spec.name);
+    return prepareCall(target, request, options, { standIns, idempotencyKey });
   }
 
-  async function stream(input: unknown, options: BareOptions): Promise<ToolResult> {
-    const call = prepare(input, options);
-    const result = await runCall(call);
-    if (call.hostError) throw call.hostError;
-    return result;
+  async function batch(inputs: readonly unknown[], options: BareOptions = {}): Promise<unknown[]> {
+    const { concurrency = DEFAULT_LIMITS.concurrency, settle } = options;
+    if (!(concurrency >= 1)) throw new SetupError('The option "concurrency" must be 1 or more.');
+    const calls = inputs.map((input, position) => prepare(input, options, position));
+    const outcomes = await inLanes(calls, concurrency, async (call) => valueOf(await resultOf(call)));
+    return settle ? outcomes : valuesOf(outcomes);
   }
 
   const built = {
     name: spec.name,
     spec,
-    invoke: async (input: unknown, options: BareOptions = {}) => runForValue(prepare(input, options)),
-    batch: async (inputs: readonly unknown[], options: BareOptions = {}) =>
-      runBatch(
-        inputs.map((input, position) => prepare(input, options, position)),
-        options,
-      ),
-    stream: (input: unknown, options: BareOptions = {}) => eventStream(options, (streamed) => stream(input, streamed)),
+    invoke: async (input: unknown, options: BareOptions = {}) => valueOf(await resultOf(prepare(input, options))),
+    batch,
+    stream: (input: unknown, options: BareOptions = {}) =>
+      eventStream(options, async (streamed) => resultOf(prepare(input, streamed))),
   };
   return withHidden(built, COMPILED, tool) as unknown as Tool<Input, Value, Context>;
 }
 
-async function runBatch(calls: readonly Call[], options: BareOptions): Promise<unknown[]> {
-  const { concurrency = DEFAULT_LIMITS.concurrency, settle } = options;
-  if (!(concurrency >= 1)) throw new SetupError('The option "concurrency" must be 1 or more.');
-  const results: PromiseSettledResult<unknown>[] = [];
-  const queue = calls.entries();
-  async function work(): Promise<void> {
-    for (const [position, call] of queue) {
-      try {
-        results[position] = { status: "fulfilled", value: await runForValue(call) };
-      } catch (reason) {
-        results[position] = { status: "rejected", reason };
-      }
-    }
-  }
-  await Promise.all(Array.from({ length: Math.min(concurrency, calls.length) }, work));
-  if (settle) return results;
-  const failed = results.find((result) => result.status === "rejected");
-  if (failed) throw failed.reason;
-  return results.map((result) => (result as PromiseFulfilledResult<unknown>).value);
+async function resultOf(call: Call): Promise<ToolResult> {
+  const { result, hostError } = await runCall(call);
+  if (hostError) throw hostError;
+  return result;
 }

@@ -1,37 +1,51 @@
-import { distance } from "fastest-levenshtein";
+import {
+  ANY,
+  checkOptions,
+  checkValues,
+  EXPIRES_IN,
+  FLAG,
+  FUNCTION,
+  OBJECT,
+  oneOf,
+  type Rule,
+  TEXT,
+} from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { isRecord } from "../protocol/json.js";
+import { misspellingOf } from "../protocol/nearest.js";
 import type { ToolDefinition } from "./definition.js";
-
-type Rule = readonly [holds: (value: unknown) => boolean, expected: string];
 
 const isFunction = (value: unknown): boolean => typeof value === "function";
 const isPositive = (value: unknown): boolean => typeof value === "number" && value > 0;
 const isCount = (value: unknown): boolean => Number.isInteger(value) && isPositive(value);
 const isDelay = (value: unknown): boolean => value === undefined || (Number.isFinite(value) && (value as number) >= 0);
 
-const FUNCTION: Rule = [isFunction, "a function"];
-const FLAG: Rule = [(value) => typeof value === "boolean", "true or false"];
-const OBJECT: Rule = [isRecord, "an object"];
-const SCHEMA: Rule = [() => true, "a schema"];
+const TEXT_OR_FUNCTION: Rule = [(value) => typeof value === "string" || isFunction(value), "a string or a function"];
+const CONDITION: Rule = [(value) => typeof value === "boolean" || isFunction(value), "true, false or a function"];
+const APPROVAL_RULES = {
+  when: CONDITION,
+  from: oneOf("reviewer", "caller"),
+  expiresIn: EXPIRES_IN,
+  message: TEXT_OR_FUNCTION,
+};
 const POLICY: Rule = [
   (value) => ["boolean", "string", "function"].includes(typeof value),
   "true, false, a string or a function",
 ];
 
 const RULES: Record<Exclude<keyof ToolDefinition, "name">, Rule> = {
-  description: [(value) => typeof value === "string", "a string"],
-  input: SCHEMA,
-  jsonSchema: SCHEMA,
-  output: SCHEMA,
+  description: TEXT,
+  input: ANY,
+  jsonSchema: ANY,
+  output: ANY,
   inject: OBJECT,
   execute: FUNCTION,
   toModel: FUNCTION,
-  effect: [
-    (value) => value === "read" || value === "idempotent" || value === "write",
-    '"read", "idempotent" or "write"',
+  effect: oneOf("read", "idempotent", "write"),
+  approval: [
+    (value) => CONDITION[0](value) || isRecord(value),
+    "true, false, a function or { when, from, expiresIn, message }",
   ],
-  approval: [(value) => typeof value === "boolean" || isFunction(value), "true, false or a function"],
   timeout: [isPositive, "a positive number of milliseconds, or Infinity"],
   retry: [
     (value) => isRecord(value) && isCount(value.attempts) && isDelay(value.delay),
@@ -40,7 +54,7 @@ const RULES: Record<Exclude<keyof ToolDefinition, "name">, Rule> = {
   cache: [(value) => isRecord(value) && isPositive(value.ttl), "{ ttl: a positive number of milliseconds }"],
   lock: FUNCTION,
   enabled: FUNCTION,
-  instructions: [(value) => typeof value === "string" || isFunction(value), "a string or a function"],
+  instructions: TEXT_OR_FUNCTION,
   handleToolError: POLICY,
   handleValidationError: POLICY,
   handleUnexpectedError: POLICY,
@@ -76,10 +90,9 @@ export function checkDefinition(definition: unknown, { isImported }: { isImporte
     throw new SetupError(`Tool "${name}" ${fault}`);
   };
 
-  for (const [field, [holds, expected]] of Object.entries(RULES)) {
-    if (definition[field] !== undefined && !holds(definition[field]))
-      refuse(`has an invalid "${field}". Give ${expected}.`);
-  }
+  checkValues(`Tool "${name}"`, definition, RULES);
+  if (isRecord(definition.approval))
+    checkOptions(`The "approval" of tool "${name}"`, definition.approval, APPROVAL_RULES);
   // An instance keeps state of its own beside the fields, so only a plain object can be told to have a stray one.
   if (Object.getPrototypeOf(definition) === Object.prototype) {
     for (const field of Object.keys(definition)) {
@@ -98,8 +111,5 @@ export function checkDefinition(definition: unknown, { isImported }: { isImporte
 }
 
 function fieldMeantBy(field: string): string | undefined {
-  return (
-    FOREIGN_FIELDS.get(field) ??
-    Object.keys(RULES).find((known) => distance(known.toLowerCase(), field.toLowerCase()) <= 1)
-  );
+  return FOREIGN_FIELDS.get(field) ?? misspellingOf(field, Object.keys(RULES));
 }

@@ -1,7 +1,7 @@
 import { argumentReader } from "../arguments/reader.js";
 import { planInjection, type Values } from "../context/injection.js";
 import type { Injections } from "../context/keys.js";
-import type { CompiledTool, ErrorPolicy } from "../pipeline/compiled-tool.js";
+import type { ApprovalRule, CompiledTool, ErrorPolicy } from "../pipeline/frame.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import { outputChecker } from "../schema/output.js";
 import { checkDefinition } from "./check-definition.js";
@@ -42,16 +42,17 @@ export function compileTool(definition: LooseDefinition, isImported = false): Co
     ...(tags && { tags: Object.freeze([...tags]) }),
     ...(extras && { extras }),
   };
+  const injection = planInjection(name, definition.inject ?? {});
   return {
     spec: Object.freeze(spec),
     effect,
-    once: effect === "write",
+    once: effect === "write" && !injection.hasSteps,
     reader,
     output,
-    injection: planInjection(name, definition.inject ?? {}),
+    injection,
     execute: bound(definition.execute),
     toModel: bound(definition.toModel),
-    approval: approval === true ? () => true : approval ? bound(approval) : undefined,
+    approval: ruleOf(bound(approval)),
     lock: bound(definition.lock),
     enabled: bound(definition.enabled),
     instructions: bound(definition.instructions),
@@ -71,4 +72,11 @@ export function compileTool(definition: LooseDefinition, isImported = false): Co
     onEvent: bound(definition.onEvent),
     maxOutput: definition.maxOutput,
   };
+}
+
+function ruleOf(approval: LooseDefinition["approval"]): ApprovalRule | undefined {
+  if (!approval) return undefined;
+  if (typeof approval !== "object") return { when: approval === true ? () => true : approval };
+  const { when = true, ...request } = approval;
+  return when ? ({ ...request, ...ruleOf(when), outlivesExpiry: true } as ApprovalRule) : undefined;
 }

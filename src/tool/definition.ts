@@ -1,6 +1,7 @@
 import type { Injections } from "../context/keys.js";
 import type { HostValues, InjectedValues } from "../context/needs.js";
-import type { ErrorPolicy } from "../pipeline/compiled-tool.js";
+import type { ErrorPolicy } from "../pipeline/frame.js";
+import type { ApprovalSource } from "../protocol/approval.js";
 import type { ContentPart, Effect } from "../protocol/call.js";
 import type { CallError, ToolError } from "../protocol/errors.js";
 import type { Listener, Metadata } from "../protocol/events.js";
@@ -20,6 +21,20 @@ export type ValueOf<Returned> = 0 extends 1 & Returned
     ? Awaited<Value>
     : Awaited<Returned>;
 
+type ApprovalCondition<Input, Injected> = boolean | ((input: Input, injected: Injected) => boolean | Promise<boolean>);
+
+/** Approval, with a say in who gives it and how long it may take. */
+export type ApprovalOptions<Input = unknown, Injected = unknown> = {
+  /** Whether this call needs it. The default is `true`. */
+  when?: ApprovalCondition<Input, Injected>;
+  /** `"reviewer"` accepts only your own `decide` or `approver`, never an answer that an adapter passes on from the caller. */
+  from?: ApprovalSource;
+  /** Milliseconds to wait for the decision: 24 hours by default, and a year at most. One made in time does not expire. */
+  expiresIn?: number;
+  /** Tells the person why they are asked. */
+  message?: string | ((input: Input, injected: Injected) => string);
+};
+
 /** How a tool behaves, apart from what it is called and what it does. */
 export interface ToolOptions<Input = unknown, Value = unknown, Injected = unknown, Values = unknown> {
   /** The text or parts that the model sees. The whole value stays on the result as `artifact`. */
@@ -27,7 +42,7 @@ export interface ToolOptions<Input = unknown, Value = unknown, Injected = unknow
   /** The default is `"write"`, which is never retried or repeated. */
   effect?: Effect;
   /** Whether a person must approve the call first. */
-  approval?: boolean | ((input: Input, injected: Injected) => boolean | Promise<boolean>);
+  approval?: ApprovalCondition<Input, Injected> | ApprovalOptions<Input, Injected>;
   /** Milliseconds an attempt, or `Infinity`. The default is 120,000. */
   timeout?: number;
   /** For reads and idempotent tools. The first attempt counts. */

@@ -1,6 +1,7 @@
 import type { Values } from "../context/injection.js";
 import { type ContextKey, fromContext } from "../context/keys.js";
 import { runtime } from "../context/runtime.js";
+import { steps } from "../context/steps.js";
 import { SetupError } from "../protocol/errors.js";
 import { isRecord } from "../protocol/json.js";
 import type { LooseDefinition } from "./compile.js";
@@ -24,6 +25,7 @@ const DERIVED_FIELDS = ["input", "jsonSchema", "inject", "execute"];
 export function definitionOfFunction(fn: AnyFunction, options: object = {}): LooseDefinition {
   const { derived, withDates = (json) => json as Values } = usableMark(fn);
   const given = checkOptions(derived.name, options);
+  const { approval } = given;
   const injected = injectedArguments(derived.arguments);
   const aliases = runtimeAliases(injected);
   // A policy must judge the values that the function will run on, or leaving an argument out would get past it.
@@ -39,7 +41,12 @@ export function definitionOfFunction(fn: AnyFunction, options: object = {}): Loo
     ...derived.options,
     ...given,
     ...(derived.extras && { extras: { ...derived.extras, ...given.extras } }),
-    ...(given.approval && { approval: seeingDefaults(given.approval) }),
+    ...(approval && {
+      approval:
+        typeof approval === "object"
+          ? { ...approval, when: seeingDefaults(approval.when), message: seeingDefaults(approval.message) }
+          : seeingDefaults(approval),
+    }),
     ...(given.lock && { lock: seeingDefaults(given.lock) }),
     input: derived.input,
     inject: injectionsFor(injected, aliases),
@@ -102,7 +109,7 @@ function injectionsFor(injected: readonly InjectedArgument[], aliases: Aliases):
     inject[argument.key] = argument.optional ? fromContext().optional() : fromContext();
   }
   for (const { name, alias, isRequired } of aliases)
-    inject[alias] = isRequired ? runtime.callId.required() : runtime[name];
+    inject[alias] = isRequired ? runtime.callId.required() : name === "steps" ? steps : runtime[name];
   return inject;
 }
 

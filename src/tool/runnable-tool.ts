@@ -1,4 +1,4 @@
-import { compiledOf } from "../pipeline/compiled-tool.js";
+import { compiledOf } from "../pipeline/find-tool.js";
 import { SetupError } from "../protocol/errors.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import { buildTool, type Tool } from "./built-tool.js";

@@ -1,32 +1,47 @@
-import type { Values } from "../context/injection.js";
-import { memoryStore } from "../journal/memory-store.js";
-import {
-  type Actor,
-  BARE,
-  DEFAULT_SETTINGS,
-  type Entry,
-  type Settings,
-  type Surroundings,
-} from "../pipeline/catalog.js";
-import type { Remote } from "../pipeline/call.js";
-import { compiledOf } from "../pipeline/compiled-tool.js";
-import { layersOf } from "../pipeline/find-tool.js";
+import { allValues, type Values } from "../context/injection.js";
+import { needsActor } from "../pipeline/actor.js";
+import { BARE, compiledOf, providedFor } from "../pipeline/find-tool.js";
+import type { Actor, Entry, Origin, Surroundings } from "../pipeline/frame.js";
 import { union } from "../pipeline/lineage.js";
 import { Semaphore } from "../pipeline/semaphore.js";
+import { ANY, checkOptions, FUNCTION, OBJECT, type Rules, wholeNumber } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
-import { checkOptions } from "./check-options.js";
+import { DEFAULT_LIMITS } from "../protocol/limits.js";
+import { memoryStore } from "../stores/memory.js";
 import { type Inventory, inventory, inventoryOf } from "./inventory.js";
 import type { ToolboxOptions } from "./types.js";
+
+const RULES: Rules = {
+  actor: [(value) => value === "shared" || FUNCTION[0](value), '"shared", or a function such as ({ user }) => user.id'],
+  store: [
+    (value) => FUNCTION[0](Reflect.get(Object(value), "put")),
+    "a store, such as sqliteStore(path) or postgresStore(pool)",
+  ],
+  bus: ANY,
+  middleware: [
+    (value) => Array.isArray(value) && value.every(FUNCTION[0]),
+    "a list of functions: [(call, next) => next(call)]",
+  ],
+  onEvent: ANY,
+  limits: OBJECT,
+  repair: ANY,
+  embed: ANY,
+};
+
+const LIMIT_RULES: Rules = Object.fromEntries(
+  Object.keys(DEFAULT_LIMITS).map((name) => [name, wholeNumber(name === "siblingDepth" ? 0 : 1)]),
+);
 
 /** Flattens tools and nested toolboxes into one inventory. */
 export function assemble(members: readonly unknown[], options: ToolboxOptions<Values>): Inventory {
   if (!Array.isArray(members)) throw new SetupError("toolbox() takes a list of tools: toolbox([first, second]).");
-  checkOptions(options);
+  checkOptions("toolbox()", options, RULES);
+  checkOptions('The "limits" of toolbox()', options.limits ?? {}, LIMIT_RULES);
   const nested = members.flatMap((member) => inventoryOf(member) ?? []);
   const surround = surrounder(options);
   const entries = members.flatMap(entriesOf).map((entry) => ({ ...entry, ...surround(entry) }));
 
-  const origins = [...new Set(entries.flatMap(({ tool }) => tool.remote?.origin ?? []))];
+  const origins = [...new Set(entries.flatMap(({ tool }) => (tool.remote && tool.origin) ?? []))];
 
   const declared = {
     store: theOne("store", options, nested),
@@ -50,15 +65,15 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
     store: declared.store ?? nested[0]?.store ?? memoryStore(),
     cache: new Map(),
     bus: declared.bus,
-    actor: declared.actor,
+    actor: declared.actor ?? actorOfAgent(entries),
   });
 }
 
 function entriesOf(member: unknown, position: number): Entry[] {
   const tool = compiledOf(member);
-  if (tool) return [{ ...BARE, tool, spec: tool.spec, provided: tool.remote?.origin.provided ?? [] }];
+  if (tool) return [{ ...BARE, tool, spec: tool.spec, provided: (tool.remote && tool.origin?.provided) ?? [] }];
   const inner = inventoryOf(member);
-  if (inner) return Array.from(inner.entries.values(), (entry) => ({ ...entry, provided: layersOf(inner, entry) }));
+  if (inner) return Array.from(inner.entries.values(), (entry) => ({ ...entry, provided: providedFor(inner, entry) }));
   throw new SetupError(
     `Item ${position} of toolbox([...]) is neither a tool nor a toolbox. Wrap a definition or a function in tool().`,
   );
@@ -71,10 +86,10 @@ function surrounder({
   limits,
   repair,
 }: ToolboxOptions<Values>): (inner: Surroundings) => Surroundings {
-  const own: Partial<Settings> = Object.fromEntries(
+  const own: Partial<Surroundings["settings"]> = Object.fromEntries(
     Object.entries({ ...limits, repair }).filter(([, value]) => value !== undefined),
   );
-  const slots = new Semaphore(own.concurrency ?? DEFAULT_SETTINGS.concurrency);
+  const slots = new Semaphore(own.concurrency ?? DEFAULT_LIMITS.concurrency);
   return (inner) => ({
     provided: inner.provided,
     middleware: [...middleware, ...inner.middleware],
@@ -82,9 +97,7 @@ function surrounder({
     prefixes: union(inner.prefixes, [""]),
     settings: { ...inner.settings, ...own },
     slots:
-      own.concurrency === undefined && inner.settings.concurrency !== DEFAULT_SETTINGS.concurrency
-        ? inner.slots
-        : slots,
+      own.concurrency === undefined && inner.settings.concurrency !== DEFAULT_LIMITS.concurrency ? inner.slots : slots,
   });
 }
 
@@ -105,9 +118,16 @@ function theOne<Name extends "store" | "actor" | "bus">(
 }
 
 /** Queued tools bring their toolbox's actor with them, as a nested toolbox does. */
-function actorOfQueued(origins: readonly Remote["origin"][]): Actor | undefined {
+function actorOfQueued(origins: readonly Origin[]): Actor | undefined {
   const actors = new Set(origins.flatMap(({ actor }) => actor ?? []));
   if (actors.size > 1)
     throw new SetupError('Queued tools here come from toolboxes with different actors. Give this toolbox an "actor".');
   return [...actors][0];
+}
+
+/** An agent that is a tool brings its toolbox's actor too, where no other tool needs one that might differ. */
+function actorOfAgent(entries: readonly Entry[]): Actor | undefined {
+  const [only, other] = entries.filter(({ tool }) => needsActor(tool));
+  const { actor, provided = [] } = (other ? undefined : only?.tool.origin) ?? {};
+  return typeof actor === "function" ? (values) => actor(allValues(provided, values)) : actor;
 }

@@ -1,20 +1,19 @@
 import type { Values } from "../context/injection.js";
-import type { Siblings } from "../context/runtime-values.js";
-import type { Attempt } from "../pipeline/attempt.js";
-import type { Extensions } from "../pipeline/call.js";
-import type { Catalog, Entry } from "../pipeline/catalog.js";
+import { needsActor } from "../pipeline/actor.js";
 import { isEnabled } from "../pipeline/find-tool.js";
-import { runCall } from "../pipeline/pipeline.js";
+import type { Catalog, Entry } from "../pipeline/frame.js";
 import { SetupError } from "../protocol/errors.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import type { SearchIndex } from "./search/index.js";
 import type { ToolboxOptions } from "./types.js";
 
 /** What a toolbox and those made from it by `provide`, `filter` and `prefix` have in common. */
-type Shared = Pick<Catalog, "surroundings" | "provided" | "store" | "cache" | "filteredOut" | "bus" | "actor"> & {
+type Shared = Pick<
+  Catalog,
+  "surroundings" | "provided" | "actorValues" | "store" | "cache" | "filteredOut" | "bus" | "actor"
+> & {
   /** What was given, as opposed to made by default: only that must agree between nested toolboxes. */
   readonly declared: Pick<ToolboxOptions<Values>, "store" | "actor" | "bus" | "embed">;
-  readonly actorValues: readonly object[];
 };
 
 /** All that is inside a toolbox. */
@@ -58,7 +57,7 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
     ...shared,
     entries,
     entryOfTool: new Map(all.map((entry) => [entry.tool, entry])),
-    needsActor: all.some(({ tool }) => tool.injection.host.length > 0),
+    needsActor: all.some(({ tool }) => needsActor(tool)),
     listed: { entries: listed, specs: listed.map(({ spec }) => spec), varies: listed.some(({ tool }) => tool.enabled) },
     instructing: all.filter(({ tool }) => tool.instructions),
     searchIndex: () =>
@@ -69,16 +68,8 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
             shared.declared.embed,
           ),
       )),
-    siblingsOf,
+    search,
   };
-}
-
-function siblingsOf(this: Inventory, attempt: Attempt): Siblings {
-  return {
-    call: (target: unknown, input?: unknown) =>
-      (attempt.call.extensions as Extensions).callSibling(runCall, this, attempt, target, input),
-    search: (query, options) => search(this, query, attempt.call.options.context, options?.limit),
-  } as Siblings;
 }
 
 /** What this caller's model may see, less deferred tools. The list is shared: do not change it. */
@@ -87,14 +78,9 @@ export function specsFor(from: Inventory, context: object | undefined): readonly
   return varies ? entries.filter((entry) => isEnabled(from, entry, context)).map(({ spec }) => spec) : specs;
 }
 
-export async function search(
-  from: Inventory,
-  query: string,
-  context: object | undefined,
-  limit = 5,
-): Promise<ToolSpec[]> {
+async function search(this: Inventory, query: string, context: object | undefined, limit = 5): Promise<ToolSpec[]> {
   if (typeof query !== "string") throw new SetupError("search() takes the words to look for, as a string.");
   if (!(limit >= 0)) throw new SetupError('The option "limit" must be 0 or more.');
-  const index = await from.searchIndex();
-  return index.search(query, limit, ({ name }) => isEnabled(from, from.entries.get(name) as Entry, context));
+  const index = await this.searchIndex();
+  return index.search(query, limit, ({ name }) => isEnabled(this, this.entries.get(name) as Entry, context));
 }

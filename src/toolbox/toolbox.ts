@@ -1,17 +1,23 @@
 import type { Values } from "../context/injection.js";
 import type { ContextOf, NoContext, Simplify } from "../context/needs.js";
-import type { Call } from "../pipeline/call.js";
-import type { Entry } from "../pipeline/catalog.js";
-import { runAll, runForResult } from "../pipeline/deliver.js";
+import { answer } from "../journal/answers.js";
+import { getApproval, listApprovals, listPauses } from "../journal/pauses.js";
+import { settle, unknownOutcomes } from "../journal/unknown-outcomes.js";
+import type { Call, Entry } from "../pipeline/frame.js";
 import type { StartOptions } from "../pipeline/options.js";
-import { checkNeeds, prepareCall, useHostKey } from "../pipeline/prepare.js";
-import { synchronous } from "../pipeline/synchronous.js";
-import { loadExtensions } from "../pipeline/steps/extend.js";
+import type { Outcome } from "../pipeline/outcome.js";
+import { runCall } from "../pipeline/pipeline.js";
+import { findTarget, prepareCall, underHostKey } from "../pipeline/prepare.js";
+import { resultForModel } from "../pipeline/results.js";
+import { prepareResume } from "../pipeline/resume.js";
 import type { ToolCall } from "../protocol/call.js";
+import { checkOptions, TEXT } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { withHidden } from "../protocol/hidden.js";
+import { synchronous } from "../protocol/synchronous.js";
 import { assemble } from "./assemble.js";
-import { INVENTORY, type Inventory, inventory, search, specsFor } from "./inventory.js";
+import { INVENTORY, type Inventory, inventory, specsFor } from "./inventory.js";
+import { decideIn, resumeReadyCalls } from "./pauses.js";
 import type { Member, Toolbox, ToolboxOptions } from "./types.js";
 
 /**
@@ -32,24 +38,22 @@ function open(inside: Inventory): Toolbox<object> {
   const { store } = inside;
 
   function prepare(request: ToolCall, options: StartOptions, position?: number): Call {
-    const call = prepareCall(inside, request, options);
-    if (options.key !== undefined) useHostKey(call, options.key, position);
-    return checkNeeds(call);
+    const target = findTarget(inside, request, options.context);
+    return prepareCall(target, request, options, underHostKey(target, options, position));
   }
 
   const box: Toolbox<object> = {
     specs: (options) => [...specsFor(inside, options?.context)],
-    execute(call, options = NO_OPTIONS) {
-      // Not an async function: that would wrap the pipeline's promise in another, at a tenth of a call's cost.
-      try {
-        return Promise.resolve(runForResult(prepare(call, options)));
-      } catch (thrown) {
-        return Promise.reject(thrown);
-      }
+    async execute(request, options = NO_OPTIONS) {
+      const call = prepare(request, options);
+      return resultForModel(call, await runCall(call));
     },
-    executeAll: async (calls, options = NO_OPTIONS) =>
-      runAll(calls.map((call, position) => prepare(call, options, position))),
-    search: (query, options) => search(inside, query, options?.context, options?.limit),
+    async executeAll(requests, options = NO_OPTIONS) {
+      const calls = requests.map((request, position) => prepare(request, options, position));
+      const outcomes = await Promise.all(calls.map(runCall));
+      return calls.map((call, position) => resultForModel(call, outcomes[position] as Outcome));
+    },
+    search: (query, options) => inside.search(query, options?.context, options?.limit),
 
     provide(values) {
       if (typeof values !== "object" || values === null)
@@ -73,13 +77,21 @@ function open(inside: Inventory): Toolbox<object> {
         ),
       ),
 
-    decide: async (id, decision) => (await loadExtensions()).decide(store, id, decision),
-    resume: async (id, options = NO_OPTIONS) =>
-      runForResult(await (await loadExtensions()).prepareResume(inside, id, options)),
-    approvals: async () => (await loadExtensions()).pendingApprovals(store),
-    approval: async (id) => (await loadExtensions()).getApproval(store, id),
-    unknownOutcomes: async () => (await loadExtensions()).unknownOutcomes(store),
-    settle: async (id, settlement) => (await loadExtensions()).settle(store, id, settlement),
+    decide: (id, decision) => decideIn(inside, id, decision),
+    async answer(id, value, options = {}) {
+      checkOptions("answer()", options, { by: TEXT });
+      await answer(store, id, value, options.by);
+    },
+    async resume(id, options = NO_OPTIONS) {
+      const call = await prepareResume(inside, id, options);
+      return resultForModel(call, await runCall(call));
+    },
+    resumeReady: (options) => resumeReadyCalls(inside, options),
+    pauses: (query) => listPauses(store, query),
+    approvals: () => listApprovals(store),
+    approval: (id) => getApproval(store, id),
+    unknownOutcomes: () => unknownOutcomes(store),
+    settle: (id, settlement) => settle(store, id, settlement),
   };
   return withHidden(box, INVENTORY, inside);
 }

@@ -1,4 +1,5 @@
 import type { Holding, Needs, NoContext, OptionsFor, Remaining } from "../context/needs.js";
+import type { PauseQuery } from "../journal/pauses.js";
 import type { Settlement, UnknownOutcome } from "../journal/unknown-outcomes.js";
 import type { CallOptions, Middleware } from "../pipeline/options.js";
 import type { Approval, Decision } from "../protocol/approval.js";
@@ -6,6 +7,7 @@ import type { Bus } from "../protocol/bus.js";
 import type { ToolCall } from "../protocol/call.js";
 import type { Listener } from "../protocol/events.js";
 import type { Limits } from "../protocol/limits.js";
+import type { Pause } from "../protocol/pause.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import type { Store } from "../protocol/store.js";
@@ -33,6 +35,13 @@ export type ToolboxOptions<Context = NoContext> = {
 /** Only tools with `enabled` read the context when tools are listed. */
 type ListOptions<Context> = { context?: Holding<Context> };
 
+type ActorValues<Context> = (actor: string) => Holding<Context> | Promise<Holding<Context>>;
+
+/** The last parameter of `resumeReady`, whose `context` gives the values for each actor that has something to resume. */
+export type ReadyOptionsFor<Context> = NoContext extends Context
+  ? [options?: Omit<CallOptions, "key"> & { context?: ActorValues<Context> }]
+  : [options: Omit<CallOptions, "key"> & { context: ActorValues<Context> }];
+
 /** A set of tools that takes a model's calls and gives results. */
 export interface Toolbox<Context = NoContext> extends Needs<Context> {
   /** What this caller's model may see, less deferred tools. */
@@ -51,8 +60,17 @@ export interface Toolbox<Context = NoContext> extends Needs<Context> {
 
   /** Decides an approval, once. It authorises nobody: check who may call it. */
   decide(approvalId: string, decision: Decision): Promise<void>;
-  /** Takes a paused call through the pipeline again. It runs once; later resumes replay its result. */
-  resume(approvalId: string, ...options: OptionsFor<Context, Omit<CallOptions, "key">>): Promise<ToolResult>;
+  /**
+   * Answers a question, an event or a client call, once. The same value again does nothing, since webhooks repeat.
+   * It authorises nobody: check who may call it.
+   */
+  answer(pauseId: string, value: unknown, options?: { by?: string }): Promise<void>;
+  /** Takes a paused call through the pipeline again, by the id of any of its pauses. Later resumes replay its result. */
+  resume(pauseId: string, ...options: OptionsFor<Context, Omit<CallOptions, "key">>): Promise<ToolResult>;
+  /** Resumes every call outside a run that is ready or whose process died. Many processes may call it at once. */
+  resumeReady(...options: ReadyOptionsFor<Context>): Promise<ToolResult[]>;
+  /** A page of the pauses in the store, oldest first. */
+  pauses(query?: PauseQuery): Promise<Pause[]>;
   /** The approvals in the store that wait for a decision, of every actor, oldest first. */
   approvals(): Promise<Approval[]>;
   /** One approval, with who decided it, when and why. */

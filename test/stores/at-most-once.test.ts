@@ -58,7 +58,7 @@ test("middleware that retries a wait for a running write does not take its claim
   );
   const repeat = shop(store, pay, [retryOnce]).execute(CALL, KEY);
   await vi.advanceTimersByTimeAsync(3 * TIMEOUT);
-  expect(outcomeOf(await repeat)).toBe("timeout");
+  expect(outcomeOf(await repeat)).toBe("outcome_unknown");
   expect(pay).toHaveBeenCalledOnce();
 });
 

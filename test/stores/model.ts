@@ -44,8 +44,10 @@ const OUTCOMES = { pays: "ok", declines: "tool_error", breaks: "outcome_unknown"
 /** What a call should give and whether it should start. Brings `key` up to date. */
 function predict(key: Key, amount: number, ending: Ending, fault: Fault): { outcome: string; starts: number } {
   const without = (outcome: string): ReturnType<typeof predict> => ({ outcome, starts: 0 });
-  if (ending === "early") return without("aborted");
-  if (fault === "down") return without("unexpected_error");
+  // With no way to read the key's record, the write may have been made under it.
+  if (fault === "down") return without("outcome_unknown");
+  const hasStarted = key.amount === amount && key.outcome !== undefined && key.outcome !== "denied";
+  if (ending === "early") return without(hasStarted ? "outcome_unknown" : "aborted");
   if ((key.amount ?? amount) !== amount) return without("key_conflict");
   if (key.outcome) return without(key.outcome);
   if (amount >= LARGE) {

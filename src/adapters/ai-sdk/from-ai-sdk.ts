@@ -1,12 +1,10 @@
 import type { Schema, Tool as SdkTool, ToolExecutionOptions, ToolSet } from "ai";
-import type { Injections } from "../../context/keys.js";
-import type { HostValues, NoContext } from "../../context/needs.js";
+import type { HostValues, Injections, NoContext, Tool } from "../../core.js";
 import { isThenable } from "../../protocol/awaitable.js";
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
 import type { StandardSchema } from "../../protocol/standard-schema.js";
 import { standardOf } from "../../schema/standard.js";
-import type { Tool } from "../../tool/built-tool.js";
 import { type ForeignTool, foreignTool, type ImportOptions, type Invocation } from "../framework/foreign-tool.js";
 import { contentOf } from "./output.js";
 import { sdk } from "./sdk.js";

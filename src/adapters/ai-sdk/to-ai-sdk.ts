@@ -1,12 +1,15 @@
 import type { JSONSchema7, Tool as SdkTool, ToolExecutionOptions, ToolSet } from "ai";
-import type { NoContext } from "../../context/needs.js";
-import { withinBudget } from "../../pipeline/budget.js";
-import type { Entry } from "../../pipeline/catalog.js";
-import { contentFrom, defaultContent } from "../../pipeline/content.js";
-import { valueOf } from "../../pipeline/results.js";
+import {
+  contentFrom,
+  defaultContent,
+  type Entry,
+  type NoContext,
+  type Toolbox,
+  valueOf,
+  withinBudget,
+} from "../../core.js";
 import type { ContentPart, ToolCall } from "../../protocol/call.js";
 import { isRecord } from "../../protocol/json.js";
-import type { Toolbox } from "../../toolbox/types.js";
 import { prepareUnpausable, wouldAsk } from "../framework/approval.js";
 import { Bridge, type BridgeOptions, type ContextSource } from "../framework/bridge.js";
 import { errorForModel, parsedArguments, runInFramework } from "../framework/bridge.js";

@@ -1,30 +1,35 @@
-import { restoreResult } from "../../journal/stored-result.js";
-import { withinBudget } from "../../pipeline/budget.js";
-import type { Call } from "../../pipeline/call.js";
-import { budgetOf, callErrorOf, failure } from "../../pipeline/results.js";
+import {
+  budgetOf,
+  callErrorOf,
+  failure,
+  type Frame,
+  type Outcome,
+  refused,
+  restoreResult,
+  withinBudget,
+  wroteBy,
+} from "../../core.js";
 import type { ContentPart } from "../../protocol/call.js";
 import { fullTexts } from "../../protocol/full-text.js";
-import { textOf, type ToolResult } from "../../protocol/result.js";
-import type { Outcome } from "./messages.js";
+import { textOf } from "../../protocol/result.js";
+import type { Ending } from "./messages.js";
 
-/** Makes a worker's result the result of the call that was queued. */
-export function adoptOutcome(call: Call, { result: stored, started, replayed, wasThrown }: Outcome): ToolResult {
-  call.started = started;
-  const restored = restoreResult(stored, call.callId, call.name);
+/** Makes what a worker reports the outcome of the call that was queued. */
+export function adoptEnding(frame: Frame, { result: stored, started, replayed, wasThrown }: Ending): Outcome {
+  const restored = restoreResult(stored, frame.callId, frame.name);
   if (restored.status === "pending") {
-    return failure(
-      call,
-      "approval_required",
-      `The call to "${call.name}" needs approval on a worker, where nobody can be asked.`,
-    );
+    const message = `The call to "${frame.name}" needs approval on a worker, where nobody can be asked.`;
+    return refused(failure(frame, "approval_required", message));
   }
-  const result = { ...restored, content: refit(restored.content, budgetOf(call)), ...(replayed && { replayed }) };
-  if (result.status === "ok") return { ...result, repairs: [...call.repairs, ...result.repairs] };
+  const result = { ...restored, content: refit(restored.content, budgetOf(frame)), ...(replayed && { replayed }) };
+  const wrote = wroteBy(frame, result);
+  const kind = started || replayed || wrote !== "no" ? "done" : "refused";
+  if (result.status === "ok")
+    return { kind, wrote, result: { ...result, repairs: [...frame.repairs, ...result.repairs] } };
   // What was thrown stays on the worker, so a policy of `false` throws the result's own error in its place.
-  if (wasThrown && result.error.code === "outcome_unknown" && call.tool.policies.outcome_unknown === false) {
-    call.hostError = callErrorOf(result);
-  }
-  return result;
+  const isForHost =
+    wasThrown && result.error.code === "outcome_unknown" && frame.tool.policies.outcome_unknown === false;
+  return { kind, wrote, result, hostError: isForHost ? callErrorOf(result) : undefined };
 }
 
 /** The caller's budget may be smaller than the worker's. The cut starts from the whole text, so its notice is true. */

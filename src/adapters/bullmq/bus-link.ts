@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { within } from "../../pipeline/waiting.js";
+import { within } from "../../protocol/waiting.js";
 import { channelPrefix, type Connect, ignore, parseMessage } from "./connection.js";
 
 // The count that PUBLISH gives takes in those who watch a pattern, and they never reply.

@@ -2,7 +2,7 @@ import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import { secretId } from "../../protocol/ids.js";
 import { channelPrefix, type Connect, ignore, parseMessage } from "./connection.js";
-import type { Outcome, QueuedCall, ToCaller, ToWorker } from "./messages.js";
+import type { Ending, QueuedCall, ToCaller, ToWorker } from "./messages.js";
 
 export type LinkEvents = { up(): void; down(): void; message(message: ToCaller): void };
 
@@ -75,8 +75,8 @@ export class CallerLink {
     this.#commands.publish(`${this.#prefix}worker:${worker}`, JSON.stringify(message)).catch(ignore);
   }
 
-  async collect(delivery: string): Promise<Outcome | undefined> {
-    return parseMessage<Outcome>((await this.#commands.getdel(`${this.#prefix}parked:${delivery}`)) ?? "");
+  async collect(delivery: string): Promise<Ending | undefined> {
+    return parseMessage<Ending>((await this.#commands.getdel(`${this.#prefix}parked:${delivery}`)) ?? "");
   }
 
   close(): void {

@@ -1,6 +1,6 @@
-import { Stop, whenStopped, within } from "../../pipeline/waiting.js";
+import { Stop, whenStopped, within } from "../../protocol/waiting.js";
 import { ignore } from "./connection.js";
-import type { Outcome, Report } from "./messages.js";
+import type { Ending, Report } from "./messages.js";
 import type { Address, WorkerLink } from "./worker-link.js";
 
 /** One worker's turn at one job, as its caller sees it: signs of life, progress, questions and an outcome. */
@@ -54,7 +54,7 @@ export class Delivery {
     if (this.link.isUp) this.link.report(this.address, report).catch(ignore);
   }
 
-  end(outcome: Outcome): void {
+  end(outcome: Ending): void {
     this.#disarm();
     if (!this.#isDismissed) this.link.conclude(this.address, outcome);
   }

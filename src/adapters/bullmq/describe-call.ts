@@ -1,12 +1,14 @@
-import type { Call } from "../../pipeline/call.js";
+import { type Frame, isRecorded, rootOf } from "../../core.js";
 import type { Metadata } from "../../protocol/events.js";
 import { secretId } from "../../protocol/ids.js";
 import { traceContextOf } from "../trace-context.js";
 import { FORMAT, type QueuedCall } from "./messages.js";
 
 /** All of a call that crosses the queue. */
-export function describeCall(call: Call, actor: string): Omit<QueuedCall, "caller"> {
-  const { tool, tags, store } = call;
+export function describeCall(call: Frame, actor: string): Omit<QueuedCall, "caller"> {
+  const { tool, lineage } = call;
+  const { tags, listeners } = lineage;
+  const store = rootOf(call).catalog?.store;
   const { attempts = 1, delay = 0 } = tool.retry ?? {};
   const startBy = tool.timeout === Infinity ? undefined : Date.now() + tool.timeout;
   return {
@@ -18,14 +20,14 @@ export function describeCall(call: Call, actor: string): Omit<QueuedCall, "calle
     actor,
     // A bare call never replays: its key only fixes `idempotencyKey`.
     ...(store ? { key: call.key } : { key: secretId(), idempotencyKey: call.key }),
-    heldIn: call.keyed ? (store?.durable ? "durable" : "memory") : undefined,
+    heldIn: isRecorded(call) ? (store?.durable ? "durable" : "memory") : undefined,
     callId: call.callId,
     parentId: call.id,
     startBy,
     endBy: startBy && startBy + (attempts - 1) * (tool.timeout + delay),
-    isApproved: call.knownFamily?.approvals.some(({ path, decision }) => path === call.path && decision?.approved),
-    isModelCall: call.modelCallId !== undefined,
-    wantsProgress: call.listeners.length > 0,
+    isApproved: call.isApproved,
+    isModelCall: call.request.id !== undefined,
+    wantsProgress: listeners.length > 0,
     tags: tags.length > 0 ? tags : undefined,
     metadata: jsonMembersOf(call.lineage.metadata),
     trace: traceContextOf(call),

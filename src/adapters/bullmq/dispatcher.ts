@@ -1,8 +1,7 @@
 import type { Queue } from "bullmq";
-import type { Call } from "../../pipeline/call.js";
-import { abortedOf, within } from "../../pipeline/waiting.js";
+import type { Frame, Outcome } from "../../core.js";
+import { abortedOf, within } from "../../protocol/waiting.js";
 import { uniqueId } from "../../protocol/ids.js";
-import type { ToolResult } from "../../protocol/result.js";
 import { CallerLink } from "./caller-link.js";
 import { type Connect, ignore } from "./connection.js";
 import type { QueuedCall, ToCaller } from "./messages.js";
@@ -23,7 +22,7 @@ export class Dispatcher {
     private readonly queue: string,
   ) {}
 
-  send(call: Call, job: Omit<QueuedCall, "caller">): Promise<ToolResult> {
+  send(call: Frame, job: Omit<QueuedCall, "caller">): Promise<Outcome> {
     const aborted = abortedOf(call.lineage.signals);
     if (aborted) throw aborted;
     const link = (this.#link ??= this.#open());

@@ -1,4 +1,4 @@
-import type { StoredResult } from "../../journal/stored-result.js";
+import type { StoredResult } from "../../core.js";
 import type { Effect } from "../../protocol/call.js";
 import type { Metadata } from "../../protocol/events.js";
 import { isRecord } from "../../protocol/json.js";
@@ -42,7 +42,7 @@ export type QueuedCall = {
 };
 
 /** How a delivery ended. */
-export type Outcome = {
+export type Ending = {
   result: StoredResult;
   started: boolean;
   replayed?: true;
@@ -55,7 +55,7 @@ export type Report =
   /** May the write at this place in the call's family start? */
   | { type: "ask"; path: string; lease: number }
   | { type: "progress"; data: unknown }
-  | { type: "outcome"; outcome: Outcome }
+  | { type: "outcome"; outcome: Ending }
   /** The outcome was too large for a channel, and waits under a key. */
   | { type: "parked" };
 

@@ -3,7 +3,7 @@ import { uniqueId } from "../../protocol/ids.js";
 import { isRecord } from "../../protocol/json.js";
 import type { Connect } from "./connection.js";
 import { Delivery } from "./delivery.js";
-import { HEARTBEAT, isQueuedCall, type Outcome, type ToWorker } from "./messages.js";
+import { HEARTBEAT, isQueuedCall, type Ending, type ToWorker } from "./messages.js";
 import { refusal, runJob, type Site } from "./run-job.js";
 import { WorkerLink } from "./worker-link.js";
 
@@ -13,7 +13,7 @@ const MOST_LOSSES = 5;
 /** Runs the jobs that BullMQ hands to one worker, and keeps their callers told. */
 export class Processor {
   readonly link: WorkerLink;
-  readonly #running = new Map<string, { delivery: Delivery; outcome: Promise<Outcome> }>();
+  readonly #running = new Map<string, { delivery: Delivery; outcome: Promise<Ending> }>();
   readonly #heart: ReturnType<typeof setInterval>;
 
   constructor(

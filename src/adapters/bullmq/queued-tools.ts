@@ -1,15 +1,21 @@
-import type { Values } from "../../context/injection.js";
-import { actorFor, actorOf } from "../../pipeline/actor.js";
-import type { Call } from "../../pipeline/call.js";
-import type { Entry } from "../../pipeline/catalog.js";
-import type { CompiledTool } from "../../pipeline/compiled-tool.js";
-import { layersOf } from "../../pipeline/find-tool.js";
+import {
+  actorFor,
+  actorOf,
+  buildTool,
+  type Call,
+  type CompiledTool,
+  type Entry,
+  type Inventory,
+  providedFor,
+  requireInventory,
+  type Tool,
+  type Toolbox,
+  type Values,
+} from "../../core.js";
 import { SetupError } from "../../protocol/errors.js";
 import { withHidden } from "../../protocol/hidden.js";
-import { buildTool, type Tool } from "../../tool/built-tool.js";
-import { type Inventory, requireInventory } from "../../toolbox/inventory.js";
-import type { Toolbox } from "../../toolbox/types.js";
-import { checkOptions, CONNECTION, FLAG, NAME } from "./check-options.js";
+import { ANY, checkOptions, FLAG } from "../../protocol/check-options.js";
+import { NAME } from "./option-rules.js";
 import { bullmq, connector, type RedisConnection } from "./connection.js";
 import { describeCall } from "./describe-call.js";
 import { Dispatcher } from "./dispatcher.js";
@@ -35,7 +41,7 @@ const OWNER = "queuedTools()";
 /** The tools of a toolbox, with the same specs, whose calls run on the `toolWorker`s of that toolbox. */
 export function queuedTools<Context>(box: Toolbox<Context>, options: QueuedToolsOptions): QueuedTools<Context> {
   const inside = requireInventory(box, OWNER);
-  checkOptions(OWNER, options, { connection: CONNECTION, queue: NAME, lockPerWorker: FLAG });
+  checkOptions(OWNER, options, { connection: ANY, queue: NAME, lockPerWorker: FLAG });
   checkQueueable(inside, options.lockPerWorker);
   const dispatcher = new Dispatcher(
     bullmq(OWNER).Queue,
@@ -49,15 +55,16 @@ export function queuedTools<Context>(box: Toolbox<Context>, options: QueuedTools
 function queued(inside: Inventory, entry: Entry, dispatcher: Dispatcher): CompiledTool {
   const { tool, spec } = entry;
   const { approval, enabled, instructions, injection } = tool;
-  const bound = layersOf(inside, entry);
+  const message = approval?.message;
+  const bound = providedFor(inside, entry);
   const valuesFor = (policy: string, values: Values): Values => guarded(entry, bound, policy, values);
-  const origin = { actor: inside.actor, provided: [...inside.actorValues, ...inside.provided] };
+  const origin = { actor: inside.actor, needsActor: false, provided: [...inside.actorValues, ...inside.provided] };
 
   /** The caller's toolbox says whom a call acts for, and else the toolbox that these tools came from. */
   function actorToSend(call: Call): string {
     if (call.catalog?.actor) return actorOf(call, "A queued call");
-    const provided = [...origin.provided, ...layersOf(call.catalog, call.entry)];
-    if (inside.actor) return actorFor(inside, provided, call.options.context, "A queued call");
+    const provided = [...origin.provided, ...providedFor(call.catalog, call.entry)];
+    if (inside.actor) return actorFor(inside, { ...entry, provided }, call.context, "A queued call");
     const dropped = injection.host.find(({ name }) => call.values[name] !== undefined);
     if (!dropped) return "shared";
     throw new SetupError(
@@ -70,13 +77,21 @@ function queued(inside: Inventory, entry: Entry, dispatcher: Dispatcher): Compil
   return {
     ...tool,
     spec,
-    remote: { origin, run: (call) => dispatcher.send(call, describeCall(call, actorToSend(call))) },
+    origin,
+    remote: (call) => dispatcher.send(call, describeCall(call, actorToSend(call))),
     injection: {
-      ...injection,
+      // Its nested calls and steps are made on the worker.
+      nests: false,
+      hasSteps: false,
       host: injection.host.map(({ name }) => ({ name, isRequired: false })),
       runtime: injection.runtime.map((key) => (key.from === "callId" ? key : { ...key, isRequired: false })),
     },
-    approval: approval && ((input, injected) => approval(input, valuesFor("approval", injected))),
+    approval: approval && {
+      ...approval,
+      when: (input, injected) => approval.when(input, valuesFor("approval", injected)),
+      message:
+        typeof message === "function" ? (input, injected) => message(input, valuesFor("approval", injected)) : message,
+    },
     enabled: enabled && ((values) => enabled(valuesFor("enabled", values))),
     instructions:
       typeof instructions === "function" ? (values) => instructions(valuesFor("instructions", values)) : instructions,

@@ -1,11 +1,11 @@
-import { callQuietly } from "../../pipeline/lineage.js";
-import { within } from "../../pipeline/waiting.js";
+import { bus, callQuietly } from "../../core.js";
+import { within } from "../../protocol/waiting.js";
 import type { Bus } from "../../protocol/bus.js";
 import { SetupError, ToolError } from "../../protocol/errors.js";
 import { secretId, uniqueId } from "../../protocol/ids.js";
-import { bus } from "../../toolbox/bus.js";
 import { BusLink } from "./bus-link.js";
-import { checkOptions, FUNCTION, MILLISECONDS, NAME } from "./check-options.js";
+import { checkOptions, FUNCTION } from "../../protocol/check-options.js";
+import { MILLISECONDS, NAME } from "./option-rules.js";
 import { connector, ignore, type RedisConnection } from "./connection.js";
 
 export type RedisBusOptions = {

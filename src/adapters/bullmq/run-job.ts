@@ -1,21 +1,23 @@
-import type { Values } from "../../context/injection.js";
-import { newApproval, stamp } from "../../journal/approvals.js";
-import { workerKeyOf } from "../../journal/keys.js";
-import { storeResult } from "../../journal/stored-result.js";
-import type { Call } from "../../pipeline/call.js";
-import type { Entry } from "../../pipeline/catalog.js";
-import type { StartOptions } from "../../pipeline/options.js";
-import { runCall } from "../../pipeline/pipeline.js";
-import { checkNeeds, prepareEntry, unknownTool } from "../../pipeline/prepare.js";
-import { wasThrown } from "../../pipeline/results.js";
-import { Stop, within } from "../../pipeline/waiting.js";
+import {
+  type Call,
+  type CompiledTool,
+  type Inventory,
+  noTarget,
+  prepareCall,
+  runCall,
+  type StartOptions,
+  storeResult,
+  targetAt,
+  wasThrown,
+  workerKeyOf,
+} from "../../core.js";
+import { Stop, within } from "../../protocol/waiting.js";
 import type { Approver } from "../../protocol/approval.js";
 import { CallError, SetupError } from "../../protocol/errors.js";
 import type { ErrorCode } from "../../protocol/result.js";
-import type { Inventory } from "../../toolbox/inventory.js";
 import { remoteParent } from "../trace-context.js";
 import type { Delivery } from "./delivery.js";
-import type { Outcome, QueuedCall } from "./messages.js";
+import type { Ending, QueuedCall } from "./messages.js";
 
 export type Site = {
   readonly inside: Inventory;
@@ -24,7 +26,7 @@ export type Site = {
 };
 
 /** The outcome of a job that did not reach the pipeline. */
-export function refusal(code: ErrorCode, message: string): Outcome {
+export function refusal(code: ErrorCode, message: string): Ending {
   return {
     started: false,
     result: { status: "error", content: [{ type: "text", text: message }], error: { code, message } },
@@ -32,7 +34,7 @@ export function refusal(code: ErrorCode, message: string): Outcome {
 }
 
 /** Takes one job through the pipeline. It never rejects. */
-export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): Promise<Outcome> {
+export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): Promise<Ending> {
   const { name, callId, startBy = Infinity } = job;
   const complain = (what: string, cause: unknown): void =>
     site.report(new Error(`Tool "${name}" ${what} (call ${callId}).`, { cause }));
@@ -57,16 +59,21 @@ export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): P
 
   // The caller allows time for retries only once it has heard from a worker.
   if (call.tool.retry) delivery.beat();
-  const result = await runCall(call);
+  const { kind, result } = await runCall(call);
   const error = result.status === "error" ? result.error : undefined;
   const isThrown = error !== undefined && wasThrown(error);
   if ((isThrown && error.code !== "tool_error") || error?.code === "invalid_output")
     complain("failed", error.cause ?? error.issues);
-  return { result: storeResult(result), started: call.started, replayed: result.replayed, wasThrown: isThrown };
+  return {
+    result: storeResult(result),
+    started: kind === "done" && !result.replayed,
+    replayed: result.replayed,
+    wasThrown: isThrown,
+  };
 }
 
 function prepare(inside: Inventory, job: QueuedCall, delivery: Delivery, context: object | undefined): Call {
-  const request = { name: job.name, arguments: job.input };
+  const request = { id: job.isModelCall ? job.callId : undefined, name: job.name, arguments: job.input };
   const options: StartOptions = {
     context,
     signal: delivery.signal,
@@ -81,46 +88,35 @@ function prepare(inside: Inventory, job: QueuedCall, delivery: Delivery, context
     };
   }
   const entry = inside.entries.get(job.name);
-  const call: Call =
-    (entry && prepareEntry(inside, withKey(entry, job), request, options)) ??
-    unknownTool(inside, job.name, request, options);
-  if (job.isModelCall) call.modelCallId = job.callId;
-  if (call.refusal) return call;
-  if (call.tool.effect !== job.effect) {
+  const target = (entry && targetAt(inside, entry, context)) ?? noTarget(inside, job.name);
+  const { tool } = target.entry;
+  if (!target.refuse && tool.effect !== job.effect) {
     throw new SetupError(
-      `Its effect is "${call.tool.effect}" here and "${job.effect}" for its caller. Give both the same toolbox.`,
+      `Its effect is "${tool.effect}" here and "${job.effect}" for its caller. Give both the same toolbox.`,
     );
   }
 
-  call.actor = job.actor;
   // The caller's claim may be in this same store, and must not be waited for.
-  call.key = job.heldIn === "durable" || !inside.store.durable ? workerKeyOf(job.key) : job.key;
+  const key = job.heldIn === "durable" || !inside.store.durable ? workerKeyOf(job.key) : job.key;
   // Redis may deliver a job twice, so whatever may write is keyed. A key in a caller's memory is shared from here.
-  call.keyed = mayWrite(call) || (job.heldIn === "memory" && inside.store.durable);
-  // What is below a write was allowed with it.
-  call.afterClaim = (claimed) =>
-    claimed.tool.effect === "write" && (claimed === call || job.effect !== "write")
-      ? delivery.ask(claimed.path)
-      : undefined;
-  if (job.isApproved)
-    call.family.approvals.push({
-      ...newApproval(call.key, "", job.name, job.input),
-      decision: stamp({ approved: true }),
-    });
-  return checkNeeds(call);
+  const isKeyed = job.effect === "write" || mayNestWrites(tool) || (job.heldIn === "memory" && inside.store.durable);
+  const call = prepareCall(target, request, options, {
+    key: isKeyed ? key : undefined,
+    // The caller has seen to it that the key is this actor's.
+    isKeyRandom: true,
+    actor: job.actor,
+    // The service downstream sees the caller's key, whichever one the record here has.
+    idempotencyKey: job.idempotencyKey ?? job.key,
+    approved: job.isApproved ? { input: job.input } : undefined,
+    // What is below a write was allowed with it.
+    afterClaim: ({ tool: { effect }, path }) =>
+      effect === "write" && (path === "" || job.effect !== "write") ? delivery.ask(path) : undefined,
+  });
+  return call;
 }
 
-function mayWrite({ tool: { effect, injection } }: Call): boolean {
-  return effect === "write" || (effect === "idempotent" && injection.runtime.some(({ from }) => from === "tools"));
-}
-
-/** The service downstream sees the caller's key, whichever one the record here has. */
-function withKey(entry: Entry, { key, idempotencyKey = key }: QueuedCall): Entry {
-  const { tool } = entry;
-  const names = tool.injection.runtime.filter(({ from }) => from === "idempotencyKey");
-  if (names.length === 0) return entry;
-  const keys: Values = Object.fromEntries(names.map(({ name }) => [name, idempotencyKey]));
-  return { ...entry, tool: { ...tool, execute: (input, injected) => tool.execute(input, { ...injected, ...keys }) } };
+function mayNestWrites({ effect, injection }: CompiledTool): boolean {
+  return injection.hasSteps || (effect === "idempotent" && injection.runtime.some(({ from }) => from === "tools"));
 }
 
 /** With no approver a call would pause on the worker, where its caller could not resume it. */

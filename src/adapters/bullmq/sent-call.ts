@@ -1,12 +1,9 @@
-import type { Call } from "../../pipeline/call.js";
-import { announceProgress } from "../../pipeline/events.js";
-import { failureFrom, unknownOutcome } from "../../pipeline/results.js";
-import { Stop, whenStopped } from "../../pipeline/waiting.js";
-import type { ToolResult } from "../../protocol/result.js";
-import { adoptOutcome } from "./adopt-outcome.js";
+import { announceProgress, failureFrom, type Frame, type Outcome, refused, unknownOutcome } from "../../core.js";
+import { Stop, whenStopped } from "../../protocol/waiting.js";
+import { adoptEnding } from "./adopt-outcome.js";
 import type { CallerLink } from "./caller-link.js";
 import { ignore } from "./connection.js";
-import { HEARTBEAT, type Outcome, type QueuedCall, type ToCaller } from "./messages.js";
+import { HEARTBEAT, type Ending, type QueuedCall, type ToCaller } from "./messages.js";
 
 export const TICK = 250;
 /** Time for workers to reconnect, and for a job to be added again and give its recorded result. */
@@ -17,9 +14,9 @@ const AFTER_OUTAGE = 5000;
  * whether it may have started, whatever became of Redis, the worker or their clocks.
  */
 export class SentCall {
-  readonly result: Promise<ToolResult>;
+  readonly result: Promise<Outcome>;
 
-  #resolve!: (result: ToolResult) => void;
+  #resolve!: (result: Outcome) => void;
   #disarm: () => void;
   #adding: Promise<void> | undefined;
   #isOver = false;
@@ -34,7 +31,7 @@ export class SentCall {
 
   constructor(
     private readonly id: string,
-    private readonly call: Call,
+    private readonly call: Frame,
     private readonly job: Omit<QueuedCall, "caller">,
     private readonly link: CallerLink,
     private readonly onEnd: (withdrawal: Promise<void> | undefined) => void,
@@ -60,8 +57,10 @@ export class SentCall {
   tick(): void {
     this.#silence += TICK;
     if (this.#silence > this.#lease + HEARTBEAT + this.#grace) {
-      this.call.started = true;
-      this.#end(unknownOutcome(this.call, "was lost while it ran"), "aborted");
+      this.#end(
+        { kind: "done", result: unknownOutcome(this.call, "was lost while it ran"), wrote: "unknown" },
+        "aborted",
+      );
     } else if (this.#silence % HEARTBEAT === 0) this.#addAgainIfGone().catch(ignore);
   }
 
@@ -101,7 +100,7 @@ export class SentCall {
     this.link.tell(worker, { type: "start", delivery, path });
   }
 
-  #accept(delivery: string, outcome: Outcome | undefined): void {
+  #accept(delivery: string, outcome: Ending | undefined): void {
     if (this.#isOver || !outcome?.result) return;
     const { result, started, replayed } = outcome;
     const granted = [...(this.#grants?.values() ?? [])];
@@ -110,13 +109,14 @@ export class SentCall {
     if (!started && !replayed && !isUnknown && granted.some((other) => other !== delivery)) return;
     // What a later delivery replays is this call's own result.
     const isOwnReplay = replayed && granted.length > 0;
-    this.#end(adoptOutcome(this.call, isOwnReplay ? { ...outcome, started: true, replayed: undefined } : outcome));
+    this.#end(adoptEnding(this.call, isOwnReplay ? { ...outcome, started: true, replayed: undefined } : outcome));
   }
 
   #stop({ code, reason }: Stop): void {
     const mayHaveWritten = this.#grants !== undefined;
-    this.call.started = mayHaveWritten;
-    this.#end(failureFrom(this.call, new Stop(code, this.#awaited(), reason ?? this.link.fault), mayHaveWritten), code);
+    const stop = new Stop(code, this.#awaited(), reason ?? this.link.fault);
+    const result = failureFrom(this.call, stop, mayHaveWritten ? "may have written" : "none");
+    this.#end(mayHaveWritten ? { kind: "done", result, wrote: "unknown" } : refused(result), code);
   }
 
   /** Tells the model that the call did not run only where that is certain. */
@@ -128,7 +128,7 @@ export class SentCall {
     return `${what}, so it did not run`;
   }
 
-  #end(result: ToolResult, withdrawAs?: Stop["code"]): void {
+  #end(result: Outcome, withdrawAs?: Stop["code"]): void {
     this.#isOver = true;
     this.#disarm();
     this.onEnd(withdrawAs && this.#adding?.then(() => this.link.withdraw(this.id, withdrawAs)));

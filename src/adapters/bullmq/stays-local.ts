@@ -1,6 +1,5 @@
-import type { Entry } from "../../pipeline/catalog.js";
+import type { Entry, Inventory } from "../../core.js";
 import { SetupError } from "../../protocol/errors.js";
-import type { Inventory } from "../../toolbox/inventory.js";
 
 const KEEP_LOCAL = "Keep it in the caller's process, by leaving it out with box.filter()";
 

@@ -1,14 +1,19 @@
 import { setImmediate } from "node:timers/promises";
 import type { Job, JobJson, Worker, WorkerOptions } from "bullmq";
-import type { Holding, NoContext } from "../../context/needs.js";
-import { valuesFor } from "../../pipeline/find-tool.js";
-import { callQuietly } from "../../pipeline/lineage.js";
-import { within } from "../../pipeline/waiting.js";
+import {
+  callQuietly,
+  type Holding,
+  type Inventory,
+  type NoContext,
+  requireInventory,
+  type Toolbox,
+  valuesFor,
+} from "../../core.js";
+import { within } from "../../protocol/waiting.js";
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
-import { type Inventory, requireInventory } from "../../toolbox/inventory.js";
-import type { Toolbox } from "../../toolbox/types.js";
-import { checkOptions, CONNECTION, FLAG, FUNCTION, isCount, MILLISECONDS, NAME, type Rule } from "./check-options.js";
+import { ANY, checkOptions, FLAG, FUNCTION, type Rule } from "../../protocol/check-options.js";
+import { isCount, MILLISECONDS, NAME } from "./option-rules.js";
 import { bullmq, connector, ignore, type RedisConnection } from "./connection.js";
 import { DEFAULT_QUEUE } from "./messages.js";
 import { Processor } from "./processor.js";
@@ -47,7 +52,7 @@ const LAST_WORDS = 2000;
 const QUIET_AFTER_ERROR = 30_000;
 
 const RULES: Record<keyof ToolWorkerOptions, Rule> = {
-  connection: CONNECTION,
+  connection: ANY,
   context: [FUNCTION[0], "a function from the actor's string to the values"],
   queue: NAME,
   concurrency: [isCount, "a positive whole number"],

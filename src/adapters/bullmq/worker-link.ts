@@ -1,7 +1,7 @@
 import type { Redis } from "ioredis";
 import { secretId } from "../../protocol/ids.js";
 import { channelPrefix, type Connect, ignore, parseMessage } from "./connection.js";
-import type { Outcome, Report, ToCaller, ToWorker } from "./messages.js";
+import type { Ending, Report, ToCaller, ToWorker } from "./messages.js";
 
 /** Whom a report is for, and what it is about. */
 export type Address = { readonly caller: string; readonly job: string; readonly delivery: string };
@@ -41,7 +41,7 @@ export class WorkerLink {
   }
 
   /** If this is lost, the caller adds the job again. */
-  conclude(to: Address, outcome: Outcome): void {
+  conclude(to: Address, outcome: Ending): void {
     let text = this.#write(to, { type: "outcome", outcome });
     if (text.length > LONGEST_MESSAGE) {
       this.commands

@@ -1,17 +1,25 @@
-import type { Holding } from "../../context/needs.js";
-import type { Call } from "../../pipeline/call.js";
-import type { Entry } from "../../pipeline/catalog.js";
-import { throwIfForHost } from "../../pipeline/deliver.js";
-import { isEnabled } from "../../pipeline/find-tool.js";
-import type { CallOptions, StartOptions } from "../../pipeline/options.js";
-import { runCall } from "../../pipeline/pipeline.js";
-import { checkNeeds, prepareCall } from "../../pipeline/prepare.js";
+import {
+  actorFor,
+  type Call,
+  type CallOptions,
+  deriveKey,
+  type Entry,
+  findTarget,
+  type Holding,
+  type Inventory,
+  isEnabled,
+  prepareCall,
+  type Relay,
+  requireInventory,
+  resultForModel,
+  runCall,
+  type StartOptions,
+} from "../../core.js";
 import type { ToolCall } from "../../protocol/call.js";
 import { CallError, SetupError, ToolError } from "../../protocol/errors.js";
 import { withHidden } from "../../protocol/hidden.js";
 import { isRecord } from "../../protocol/json.js";
 import { type ErrorResult, textOf, type ToolResult } from "../../protocol/result.js";
-import { type Inventory, requireInventory } from "../../toolbox/inventory.js";
 
 /** The host's values, or a function that makes them from what the framework tells a tool of its request. */
 export type ContextSource<Context, Request> =
@@ -49,8 +57,22 @@ export class Bridge<Request extends { context?: unknown }> {
     }
   }
 
-  prepare(request: ToolCall, options: StartOptions): Call {
-    return checkNeeds(prepareCall(this.inventory, request, { ...this.options, ...options }));
+  /** With `ids`, the call is recorded under ids that the framework made unique. The first actor to use them owns them. */
+  prepare(
+    request: ToolCall,
+    given: StartOptions,
+    { ids, relay }: { ids?: readonly string[]; relay?: Relay } = {},
+  ): Call {
+    const options = { ...this.options, ...given };
+    const target = findTarget(this.inventory, request, options.context);
+    if (!ids?.length) return prepareCall(target, request, options, { relay });
+    const actor = actorFor(
+      this.inventory,
+      target.entry,
+      options.context,
+      `The pause for approval of "${request.name}"`,
+    );
+    return prepareCall(target, request, options, { relay, actor, key: deriveKey("framework", ...ids) });
   }
 }
 
@@ -61,9 +83,10 @@ export function parsedArguments(input: unknown): ToolCall["arguments"] {
 
 /** Runs a call. Frameworks pass thrown errors on to models and traces, so the tool's own travels only as `cause`. */
 export async function runInFramework(call: Call): Promise<ToolResult> {
-  const result = await runCall(call);
+  const outcome = await runCall(call);
+  const { result } = outcome;
   try {
-    return throwIfForHost(call, result);
+    return resultForModel(call, outcome);
   } catch (thrown) {
     const isSafe = thrown instanceof ToolError || thrown instanceof SetupError;
     throw result.status === "error" && !isSafe ? errorForModel(result) : thrown;

@@ -1,14 +1,17 @@
-import type { Values } from "../../context/injection.js";
-import type { Injections } from "../../context/keys.js";
-import type { HostValues, InjectedValues } from "../../context/needs.js";
-import { runtime } from "../../context/runtime.js";
-import type { Runtime } from "../../context/runtime-values.js";
-import { Rendered } from "../../pipeline/content.js";
+import {
+  type HostValues,
+  importedTool,
+  type InjectedValues,
+  type Injections,
+  type LooseDefinition,
+  Rendered,
+  runtime,
+  type Runtime,
+  type Tool,
+  type ToolOptions,
+  type Values,
+} from "../../core.js";
 import type { ContentPart } from "../../protocol/call.js";
-import type { Tool } from "../../tool/built-tool.js";
-import type { LooseDefinition } from "../../tool/compile.js";
-import type { ToolOptions } from "../../tool/definition.js";
-import { importedTool } from "../../tool/tool.js";
 
 /** Options laid over every tool that comes in. What `inject` names becomes the framework's own `context`. */
 export type ImportOptions<Inject extends Injections> = {

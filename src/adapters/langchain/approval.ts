@@ -1,12 +1,9 @@
-import { decide } from "../../journal/approvals.js";
-import { type CallRecord, decode, type StoredApproval } from "../../journal/records.js";
-import type { Call } from "../../pipeline/call.js";
-import { fromStore } from "../../pipeline/ledger.js";
+import { allPausesAt, type Call, type Catalog, decideIn } from "../../core.js";
 import type { Decision } from "../../protocol/approval.js";
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
 import type { ToolResult } from "../../protocol/result.js";
-import type { Store } from "../../protocol/store.js";
+import type { Pause } from "../../protocol/pause.js";
 import { actorOfPause, anotherActor } from "../framework/approval.js";
 import { runInFramework } from "../framework/bridge.js";
 import { importLangGraph } from "./sdk.js";
@@ -34,17 +31,16 @@ export async function runWithInterrupts(prepare: () => Call, turn: Promise<unkno
   }
 }
 
-async function approvalsOf(call: Call): Promise<StoredApproval[]> {
+async function approvalsOf(call: Call): Promise<Pause[]> {
+  const { handle } = call;
   // If the store cannot be read, the pipeline finds that too, and knows how to report it.
-  const stored = await fromStore(call, (call.store as Store).get(call.key)).catch(() => undefined);
-  if (!stored) return [];
-  const { actor, approvals = [] } = decode<CallRecord>(stored);
-  if (actor !== actorOfPause(call)) throw anotherActor(call);
-  return approvals;
+  const pauses = handle ? await allPausesAt(handle.store, handle.key, handle.patience).catch(() => []) : [];
+  if (pauses.some(({ actor }) => actor !== actorOfPause(call))) throw anotherActor(call);
+  return pauses.filter(({ kind, from }) => kind === "approval" && from !== "reviewer");
 }
 
 /** The interrupt has the shape of those of LangChain's own middleware, so the same interfaces can show it. */
-async function ask({ callId }: Call, { name, input }: StoredApproval): Promise<Decision> {
+async function ask({ callId }: Call, { name, input }: Pause): Promise<Decision> {
   const { interrupt } = await importLangGraph("An approval");
   const description = `The call to "${name}" needs approval. Resume with { type: "approve" } or { type: "reject" }.`;
   for (;;) {
@@ -65,9 +61,9 @@ function decisionOf(answer: unknown): Decision | undefined {
   return type === undefined && typeof approved === "boolean" ? { approved, ...details } : undefined;
 }
 
-async function record(call: Call, { id }: StoredApproval, decision: Decision): Promise<void> {
+async function record(call: Call, { id }: Pause, decision: Decision): Promise<void> {
   try {
-    await decide(call.store as Store, id, decision);
+    await decideIn(call.catalog as Catalog, id, decision);
   } catch (cause) {
     // It was decided before, or has expired, and that stands.
     if (cause instanceof SetupError) return;

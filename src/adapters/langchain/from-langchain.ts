@@ -1,11 +1,9 @@
 import type { StructuredToolInterface } from "@langchain/core/tools";
-import type { Injections } from "../../context/keys.js";
-import type { HostValues, NoContext } from "../../context/needs.js";
+import type { HostValues, Injections, NoContext, Tool } from "../../core.js";
 import { SetupError, ToolError } from "../../protocol/errors.js";
 import { textOf } from "../../protocol/result.js";
 import type { StandardSchema } from "../../protocol/standard-schema.js";
 import { type Standard, standardOf } from "../../schema/standard.js";
-import type { Tool } from "../../tool/built-tool.js";
 import { type ForeignTool, foreignTool, type ImportOptions } from "../framework/foreign-tool.js";
 import { partsOf } from "./content.js";
 import { sdk } from "./sdk.js";

@@ -1,12 +1,17 @@
 import type { StructuredTool, ToolRunnableConfig } from "@langchain/core/tools";
-import type { NoContext } from "../../context/needs.js";
-import type { Entry } from "../../pipeline/catalog.js";
-import { callQuietly } from "../../pipeline/lineage.js";
-import { valueOf } from "../../pipeline/results.js";
+import {
+  type Call,
+  callQuietly,
+  type Entry,
+  hasActor,
+  lineageOf,
+  type NoContext,
+  type Toolbox,
+  valueOf,
+} from "../../core.js";
 import type { Listener } from "../../protocol/events.js";
 import type { ToolResult } from "../../protocol/result.js";
-import type { Toolbox } from "../../toolbox/types.js";
-import { prepareUnpausable, useFrameworkKey } from "../framework/approval.js";
+import { prepareUnpausable } from "../framework/approval.js";
 import { Bridge, type BridgeOptions, type ContextSource, errorForModel, runInFramework } from "../framework/bridge.js";
 import { runWithInterrupts } from "./approval.js";
 import { blocksOf } from "./content.js";
@@ -91,13 +96,11 @@ async function run(
   const options = { context: await bridge.contextFor(config), signal: config.signal, onEvent };
   if (!isCheckpointed(config) || !config.toolCall) return runInFramework(prepareUnpausable(bridge, request, options));
 
-  const call = bridge.prepare(request, options);
-  const { actor, needsActor } = bridge.inventory;
   // With no actor there can be no key, and the pipeline says so if the call comes to pause.
-  if (call.refusal || (needsActor && !actor)) return runInFramework(call);
-  const ids = idsOf(config, reply);
-  if (call.lineage.approver) return runInFramework(useFrameworkKey(call, ids));
-  return runWithInterrupts(() => useFrameworkKey(bridge.prepare(request, options), ids), turn);
+  const ids = hasActor(bridge.inventory) ? idsOf(config, reply) : undefined;
+  const prepare = (): Call => bridge.prepare(request, options, { ids });
+  const isOnTheSpot = !ids || lineageOf(bridge.options).approver;
+  return isOnTheSpot ? runInFramework(prepare()) : runWithInterrupts(prepare, turn);
 }
 
 /** Progress goes to the graph's custom stream, as what a LangChain tool gives `writer` does. */

@@ -1,6 +1,5 @@
 import type { Agent, protocol, RunContext } from "@openai/agents";
-import { deriveKey } from "../../journal/keys.js";
-import type { Call } from "../../pipeline/call.js";
+import { type Call, deriveKey } from "../../core.js";
 import { secretId } from "../../protocol/ids.js";
 import { actorOfPause, anotherActor } from "../framework/approval.js";
 import { sdk } from "./sdk.js";

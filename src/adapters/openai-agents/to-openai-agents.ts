@@ -6,12 +6,9 @@ import type {
   ToolOutputImage,
   ToolOutputText,
 } from "@openai/agents";
-import { restoreResult, storeResult } from "../../journal/stored-result.js";
-import type { Entry } from "../../pipeline/catalog.js";
-import { isEnabled } from "../../pipeline/find-tool.js";
+import { type Entry, isEnabled, restoreResult, storeResult, type Toolbox } from "../../core.js";
 import type { ContentPart } from "../../protocol/call.js";
 import { textOf, type ToolResult } from "../../protocol/result.js";
-import type { Toolbox } from "../../toolbox/types.js";
 import { prepareUnpausable, wouldAsk } from "../framework/approval.js";
 import {
   Bridge,

@@ -1,4 +1,5 @@
-import { isRecord, ToolError } from "./core.js";
+import { ToolError } from "../../protocol/errors.js";
+import { isRecord } from "../../protocol/json.js";
 import { type Document, listOf, recordOf, textOf, Unusable } from "./document.js";
 import { styleOf } from "./endpoint.js";
 import { flatten, UNIONS } from "./flatten.js";

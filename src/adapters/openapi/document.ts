@@ -1,4 +1,6 @@
-import { followPointer, isRecord, SetupError } from "./core.js";
+import { SetupError } from "../../protocol/errors.js";
+import { isRecord } from "../../protocol/json.js";
+import { followPointer } from "../../schema/subschemas.js";
 import type { Options } from "./options.js";
 import { type Node, parse } from "./parse.js";
 

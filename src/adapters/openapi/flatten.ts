@@ -1,4 +1,4 @@
-import { isRecord } from "./core.js";
+import { isRecord } from "../../protocol/json.js";
 import { type Document, listOf, recordOf } from "./document.js";
 import type { Node } from "./parse.js";
 

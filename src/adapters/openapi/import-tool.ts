@@ -1,5 +1,7 @@
-import { importedTool, type JsonSchema, type LooseDefinition, runtime, SetupError } from "./core.js";
-import { type Tool, ToolError, type Values } from "./core.js";
+import { importedTool, type LooseDefinition, runtime, type Tool, type Values } from "../../core.js";
+import { SetupError } from "../../protocol/errors.js";
+import type { JsonSchema } from "../../protocol/json.js";
+import { ToolError } from "../../protocol/errors.js";
 import { recordOf, Unusable } from "./document.js";
 import { inputOf } from "./input.js";
 import { isJson } from "./media-types.js";

@@ -1,6 +1,8 @@
 import { fieldsOf } from "./body.js";
-import { type HostValues, type Injections, nearest, type NoContext, SetupError } from "./core.js";
-import { type Tool, visibleJson } from "./core.js";
+import type { HostValues, Injections, NoContext, Tool } from "../../core.js";
+import { SetupError } from "../../protocol/errors.js";
+import { nearest } from "../../protocol/nearest.js";
+import { visibleJson } from "../mcp/visible.js";
 import { Document, Unusable } from "./document.js";
 import { apiKeysOf } from "./endpoint.js";
 import { importTool } from "./import-tool.js";

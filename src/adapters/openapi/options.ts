@@ -1,12 +1,7 @@
-import {
-  checkOptionNames,
-  type InjectedValues,
-  type Injections,
-  isRecord,
-  type NoContext,
-  SetupError,
-  type ToolOptions,
-} from "./core.js";
+import type { InjectedValues, Injections, NoContext, ToolOptions } from "../../core.js";
+import { checkOptionNames } from "../../protocol/check-options.js";
+import { SetupError } from "../../protocol/errors.js";
+import { isRecord } from "../../protocol/json.js";
 
 /** One operation of a document, as `include` and `override` see it. */
 export type OpenApiOperation = {

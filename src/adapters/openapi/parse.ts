@@ -1,6 +1,7 @@
 import { CORE_SCHEMA, floatCoreTag, intCoreTag, load, mapTag, mergeTag, type ScalarTagDefinition } from "js-yaml";
 import type { YAMLException } from "js-yaml";
-import { isRecord, pointerTo, SetupError } from "./core.js";
+import { SetupError } from "../../protocol/errors.js";
+import { isRecord, pointerTo } from "../../protocol/json.js";
 
 export type Node = Record<string, unknown>;
 

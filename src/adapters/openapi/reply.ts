@@ -1,4 +1,4 @@
-import type { ContentPart } from "./core.js";
+import type { ContentPart } from "../../protocol/call.js";
 import { BYTES, essenceOf, isJson, isText } from "./media-types.js";
 import type { Secrets } from "./secrets.js";
 

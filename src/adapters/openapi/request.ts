@@ -1,5 +1,7 @@
 import { type Content, fieldsOf, hasStyle, writeBody } from "./body.js";
-import { isRecord, SetupError, ToolError, type Values } from "./core.js";
+import type { Values } from "../../core.js";
+import { SetupError, ToolError } from "../../protocol/errors.js";
+import { isRecord } from "../../protocol/json.js";
 import { recordOf } from "./document.js";
 import { PLACEHOLDER } from "./endpoint.js";
 import type { Options } from "./options.js";

@@ -1,4 +1,5 @@
-import { isRecord, patternOf } from "./core.js";
+import { isRecord } from "../../protocol/json.js";
+import { patternOf } from "../../schema/subschemas.js";
 import { type Document, flagOf, listOf, recordOf, textOf, Unusable } from "./document.js";
 import { flatten } from "./flatten.js";
 import { type Node, WrittenNumber } from "./parse.js";

@@ -1,4 +1,4 @@
-import { isRecord } from "./core.js";
+import { isRecord } from "../../protocol/json.js";
 
 const HIDDEN = "[hidden]";
 const CREDENTIAL =

@@ -1,4 +1,5 @@
-import { type Effect, ToolError } from "./core.js";
+import type { Effect } from "../../protocol/call.js";
+import { ToolError } from "../../protocol/errors.js";
 import { readBytes, toModel, valueOf } from "./reply.js";
 import type { Api, ApiRequest } from "./request.js";
 import { joinPairs } from "./styles.js";

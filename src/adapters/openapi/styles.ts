@@ -1,4 +1,5 @@
-import { isRecord, ToolError } from "./core.js";
+import { ToolError } from "../../protocol/errors.js";
+import { isRecord } from "../../protocol/json.js";
 import type { Style } from "./endpoint.js";
 
 /** A name and a value, each already escaped. */

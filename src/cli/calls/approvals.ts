@@ -1,9 +1,5 @@
 import { existsSync } from "node:fs";
-import { hasExpired, isOpen } from "../../journal/approvals.js";
-import { listCalls } from "../../journal/records.js";
-import type { UnknownOutcome } from "../../journal/unknown-outcomes.js";
-import { actorFor } from "../../pipeline/actor.js";
-import { layersOf } from "../../pipeline/find-tool.js";
+import { actorFor, listApprovals as listStored, type UnknownOutcome } from "../../core.js";
 import type { Approval } from "../../protocol/approval.js";
 import { UsageError } from "../exit.js";
 import { type Loaded, loadTools } from "../load-tools.js";
@@ -53,13 +49,16 @@ export async function listApprovals(file: string, options: CallingOptions): Prom
   print(sections.flat().join("\n\n") || "Nothing waits for a decision, and no outcome is unknown.");
 }
 
-/** The latest approval of each paused call that needs only a resume. */
-async function unresumed({ box, inside }: Loaded): Promise<Approval[]> {
-  const ids = (await listCalls(inside.store, "waiting")).flatMap(({ record: { approvals = [] } }) => {
-    const last = approvals.at(-1);
-    return last && !hasExpired(last) && !approvals.some(isOpen) ? [last.id] : [];
-  });
-  return (await Promise.all(ids.map((id) => box.approval(id)))).filter((approval) => approval !== undefined);
+/** The approvals whose calls need only a resume. */
+function unresumed({ inside }: Loaded): Promise<Approval[]> {
+  return listStored(
+    inside.store,
+    (pause) => pause.decision !== undefined && (pause.outlivesExpiry ?? !hasExpired(pause)),
+  );
+}
+
+function hasExpired({ expiresAt }: { expiresAt: number }): boolean {
+  return Date.now() >= expiresAt;
 }
 
 function section(title: string, entries: readonly string[], command: string): string[] {
@@ -138,7 +137,7 @@ function checkResumable({ inside, context }: Loaded, { id, name, actor, runId }:
   if (runId)
     throw new UsageError(`Approval ${id} belongs to run "${runId}". Decide it here, and resume the run in its agent.`);
   const entry = inside.entries.get(name);
-  if (entry && actorFor(inside, layersOf(inside, entry), context, "A resume") !== actor) {
+  if (entry && actorFor(inside, entry, context, "A resume") !== actor) {
     throw new UsageError(`Approval ${id} belongs to another actor, "${actor}". Pass that caller's --context.`);
   }
 }

@@ -1,4 +1,4 @@
-import { restoreResult, storeResult } from "../../journal/stored-result.js";
+import { restoreResult, storeResult } from "../../core.js";
 import type { ToolResult } from "../../protocol/result.js";
 
 /** A result that can be written as JSON. As in a store, an artifact that cannot be is left out. */

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { StartOptions } from "../../pipeline/options.js";
+import type { StartOptions } from "../../core.js";
 import type { Approver } from "../../protocol/approval.js";
 import type { Listener } from "../../protocol/events.js";
 import type { ToolResult } from "../../protocol/result.js";

@@ -1,4 +1,4 @@
-import { agent } from "../../agent/agent.js";
+import { agent } from "../../core.js";
 import type { Message } from "../../protocol/model.js";
 import type { RunResult } from "../../protocol/run.js";
 import { approveAll, askInTurn, nobodyToAsk } from "../calls/ask.js";

@@ -1,4 +1,4 @@
-import type { Inventory } from "../../toolbox/inventory.js";
+import type { Inventory } from "../../core.js";
 import { EXIT, UsageError } from "../exit.js";
 import { checkDocumentOptions } from "../load-tools.js";
 import type { DocumentOptions } from "../options.js";

@@ -1,5 +1,4 @@
-import type { Entry } from "../../pipeline/catalog.js";
-import type { Inventory } from "../../toolbox/inventory.js";
+import type { Entry, Inventory } from "../../core.js";
 import { type Provider, WIRES } from "../wires.js";
 import { type Fault, type Finding, findingOf, OPTIONAL_RULES, type Rule, RULES } from "./finding.js";
 import { Outline } from "./outline.js";

@@ -1,4 +1,4 @@
-import type { Inventory } from "../../toolbox/inventory.js";
+import type { Inventory } from "../../core.js";
 import type { Finding } from "./finding.js";
 
 /** What there is to review, and what was found on the way to it. A module that threw has no inventory. */

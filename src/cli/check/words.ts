@@ -1,6 +1,5 @@
 import { stemmer } from "stemmer";
-import { SYNONYMS } from "../../toolbox/search/synonyms.js";
-import { termsOf } from "../../toolbox/search/terms.js";
+import { SYNONYMS, termsOf } from "../../core.js";
 import { shorten } from "../text.js";
 
 const FILLER = new Set(

@@ -1,18 +1,6 @@
 import { type Command, Option } from "commander";
-import { contextOption, type DocumentOptions, readPort, storeOption, toolsArgument, yesOption } from "../options.js";
-
-export type ServeOptions = DocumentOptions & {
-  context?: string;
-  store?: string;
-  yes?: boolean;
-  listDeferred?: boolean;
-  http?: number;
-  host?: string;
-  token?: string;
-  verify?: string;
-  allowHost?: string[];
-  allowOrigin?: string[];
-};
+import { contextOption, readPort, storeOption, toolsArgument, yesOption } from "../options.js";
+import type { ServeOptions } from "../serve/serve-tools.js";
 
 const EXAMPLES = `
 Examples:

@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ToolWorkerOptions } from "../../adapters/bullmq/index.js";
-import type { Values } from "../../context/injection.js";
+import type { Toolbox, Values } from "../../core.js";
 import { isRecord } from "../../protocol/json.js";
-import type { Toolbox } from "../../toolbox/types.js";
 import { untilInterrupted, UsageError } from "../exit.js";
 import { type DocumentOptions, toolsArgument } from "../options.js";
 import { note } from "../output.js";
@@ -76,8 +75,8 @@ async function loadBox(
     throw new UsageError(`The toolbox in ${file} has a store of its own. Leave out --store, or take that one away.`);
   }
   const { importPeer } = await import("../../adapters/peer.js");
-  const { postgresStore } = await import("../../adapters/postgres/index.js");
-  const { toolbox } = await import("../../toolbox/toolbox.js");
+  const { postgresStore } = await import("../../stores/postgres/index.js");
+  const { toolbox } = await import("../../core.js");
   const { default: pg } = await importPeer("pg", "--store with a postgres:// URL", () => import("pg"));
   const shared = postgresStore(new pg.Pool({ connectionString: store, connectionTimeoutMillis: 10_000 }), { lease });
   // A wrong URL should stop the worker now, and not fail each write that it takes.

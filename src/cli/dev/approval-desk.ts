@@ -1,6 +1,5 @@
 import { visibleJson } from "../../adapters/mcp/visible.js";
-import { actorFor } from "../../pipeline/actor.js";
-import { layersOf } from "../../pipeline/find-tool.js";
+import { actorFor } from "../../core.js";
 import type { Approval, ApprovalRequest, Approver, Decision } from "../../protocol/approval.js";
 import type { Loaded } from "../load-tools.js";
 import type { Feed } from "./feed.js";
@@ -68,7 +67,7 @@ export function ownerOf({ inside, context }: Loaded, { name, actor, runId }: App
   if (runId) return "agent";
   if (!entry) return "other_tools";
   try {
-    return actorFor(inside, layersOf(inside, entry), context, "A resume") === actor ? "playground" : "other_actor";
+    return actorFor(inside, entry, context, "A resume") === actor ? "playground" : "other_actor";
   } catch {
     // With no context there is no actor.
     return "other_actor";

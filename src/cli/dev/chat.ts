@@ -1,4 +1,4 @@
-import { agent } from "../../agent/agent.js";
+import { agent } from "../../core.js";
 import type { Listener } from "../../protocol/events.js";
 import type { Message, Model } from "../../protocol/model.js";
 import type { RunResult } from "../../protocol/run.js";

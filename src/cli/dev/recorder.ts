@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { storeResult } from "../../journal/stored-result.js";
+import { storeResult } from "../../core.js";
 import type { ToolEvent } from "../../protocol/events.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { causeOf, glimpse, statusOf } from "../calls/describe.js";

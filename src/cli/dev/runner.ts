@@ -1,4 +1,4 @@
-import type { StartOptions } from "../../pipeline/options.js";
+import type { StartOptions } from "../../core.js";
 import type { Listener } from "../../protocol/events.js";
 import { secretId } from "../../protocol/ids.js";
 import { currentUser } from "../calls/ask.js";

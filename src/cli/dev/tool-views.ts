@@ -1,6 +1,4 @@
-import { hostValues } from "../../context/injection.js";
-import type { Entry } from "../../pipeline/catalog.js";
-import { isEnabled, layersOf } from "../../pipeline/find-tool.js";
+import { type Entry, hostValues, isEnabled, providedFor } from "../../core.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import type { Finding } from "../check/review.js";
 import type { Loaded } from "../load-tools.js";
@@ -75,7 +73,7 @@ export class ToolViews {
   #injected(entry: Entry): ToolDetail["injected"] {
     const { host, runtime } = entry.tool.injection;
     const optional = { ...entry.tool.injection, host: host.map(({ name }) => ({ name, isRequired: false })) };
-    const values = hostValues(entry.spec.name, optional, layersOf(this.loaded.inside, entry), this.loaded.context);
+    const values = hostValues(entry.spec.name, optional, providedFor(this.loaded.inside, entry), this.loaded.context);
     return [
       ...host.map(({ name, isRequired }) => ({
         name,

@@ -1,7 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { Store } from "../../protocol/store.js";
-import { requireInventory } from "../../toolbox/inventory.js";
-import { toolbox } from "../../toolbox/toolbox.js";
+import { requireInventory, toolbox } from "../../core.js";
 import { reviewTools } from "../check/review.js";
 import { UsageError } from "../exit.js";
 import { loadContext } from "../load-context.js";

@@ -1,5 +1,4 @@
-import { deriveKey } from "../../journal/keys.js";
-import { isEnabled } from "../../pipeline/find-tool.js";
+import { deriveKey, isEnabled } from "../../core.js";
 import type { ToolCall } from "../../protocol/call.js";
 import { canonicalJson } from "../../protocol/canonical-json.js";
 import { isRecord } from "../../protocol/json.js";

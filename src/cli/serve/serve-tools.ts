@@ -4,8 +4,8 @@ import { isLoopback } from "../../adapters/http-guard.js";
 import type { HttpOptions } from "../../adapters/mcp/out/http-options.js";
 import type { McpServerOptions } from "../../adapters/mcp/out/options.js";
 import type { ToolEvent } from "../../protocol/events.js";
-import type { Toolbox } from "../../toolbox/types.js";
-import type { ServeOptions } from "../commands/serve.js";
+import type { Toolbox } from "../../core.js";
+import type { DocumentOptions } from "../options.js";
 import { surviveStrayErrors, untilInterrupted, UsageError } from "../exit.js";
 import { loadContext } from "../load-context.js";
 import { loadModule } from "../load-module.js";
@@ -13,6 +13,19 @@ import { manifest } from "../manifest.js";
 import { note } from "../output.js";
 import { messageOf, printable } from "../text.js";
 import { protocolOutput, restartWithOwnOutput, untilAbandoned } from "./own-output.js";
+
+export type ServeOptions = DocumentOptions & {
+  context?: string;
+  store?: string;
+  yes?: boolean;
+  listDeferred?: boolean;
+  http?: number;
+  host?: string;
+  token?: string;
+  verify?: string;
+  allowHost?: string[];
+  allowOrigin?: string[];
+};
 
 export async function serveTools(file: string, options: ServeOptions): Promise<void> {
   if (options.http !== undefined) return overHttp(file, options);

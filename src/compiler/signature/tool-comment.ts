@@ -1,4 +1,4 @@
-import { distance } from "fastest-levenshtein";
+import { hintFor } from "../../protocol/check-options.js";
 import type { TagOptions } from "../../tool/derived-function.js";
 import { closingBrace, type DocComment, splitInlineTags, type Tag } from "../doc-comment.js";
 import { detailsOf, type Note, noteOf, textOfTag } from "../schema/notes.js";
@@ -75,7 +75,5 @@ function readParameter(tag: Tag): ParameterNote {
 }
 
 export function nearestHint(name: string, candidates: readonly string[]): string {
-  if (candidates.length === 0) return "Remove it.";
-  const [nearest = ""] = candidates.toSorted((a, b) => distance(name, a) - distance(name, b));
-  return distance(name, nearest) <= 3 ? `Did you mean "${nearest}"?` : `Use one of: ${candidates.join(", ")}.`;
+  return candidates.length === 0 ? "Remove it." : hintFor(name, candidates);
 }

@@ -1,7 +1,7 @@
 import type { CallToolResult, Client, Progress, Tool as ListedTool } from "@modelcontextprotocol/client";
-import type { Runtime } from "../../../context/runtime-values.js";
+import type { Runtime } from "../../../core.js";
 import type { Effect } from "../../../protocol/call.js";
-import { ToolError } from "../../../protocol/errors.js";
+import { PartialFailure, ToolError } from "../../../protocol/errors.js";
 import type { JsonSchema } from "../../../protocol/json.js";
 import { textOf } from "../../../protocol/result.js";
 import { traceContextOf } from "../../trace-context.js";
@@ -59,7 +59,9 @@ function errorOf({ effect }: Target, result: CallToolResult): Error {
   const code = result._meta?.[ERROR_CODE];
   const mayHaveRun = code === "outcome_unknown" || code === "invalid_output" || BAD_RESULT.test(text);
   const mayPass = code === "timeout" || code === "unexpected_error";
-  return (effect === "write" ? mayHaveRun : mayPass) ? new Error(text) : new ToolError(text);
+  if (effect === "write" ? mayHaveRun : mayPass) return new Error(text);
+  // The protocol does not say that a tool which failed has changed nothing. Our own server's other codes do.
+  return code === undefined || code === "tool_error" ? new PartialFailure(text) : new ToolError(text);
 }
 
 function explained(target: Target, thrown: unknown): unknown {

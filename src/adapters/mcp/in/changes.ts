@@ -1,6 +1,5 @@
 import type { Client } from "@modelcontextprotocol/client";
-import { callQuietly } from "../../../pipeline/lineage.js";
-import type { Tool } from "../../../tool/built-tool.js";
+import { callQuietly, type Tool } from "../../../core.js";
 import type { McpToolsOptions } from "./options.js";
 
 type Tools = Tool<unknown, unknown>[];

@@ -1,15 +1,11 @@
 import type { Client, Tool as ListedTool } from "@modelcontextprotocol/client";
-import { runtime } from "../../../context/runtime.js";
+import { DEFINITION_FIELDS, importedTool, type LooseDefinition, runtime, type Tool } from "../../../core.js";
 import type { Effect } from "../../../protocol/call.js";
 import { SetupError } from "../../../protocol/errors.js";
 import { isRecord, type JsonSchema } from "../../../protocol/json.js";
 import { checkedSchema } from "../../../schema/check-schema.js";
-import type { Tool } from "../../../tool/built-tool.js";
-import { DEFINITION_FIELDS } from "../../../tool/check-definition.js";
-import type { LooseDefinition } from "../../../tool/compile.js";
-import { importedTool } from "../../../tool/tool.js";
 import { withoutFormats } from "../formats.js";
-import { checkOptionNames } from "../option-names.js";
+import { checkOptionNames } from "../../../protocol/check-options.js";
 import { visibleJson } from "../visible.js";
 import { callRemote, type Injected } from "./call.js";
 import { checkClient } from "./check-client.js";

@@ -1,7 +1,6 @@
-import type { Injections } from "../../../context/keys.js";
-import type { NoContext } from "../../../context/needs.js";
+import type { Injections, NoContext } from "../../../core.js";
 import { SetupError } from "../../../protocol/errors.js";
-import { checkOptionNames } from "../option-names.js";
+import { checkOptionNames } from "../../../protocol/check-options.js";
 import type { Client } from "../peer-types.js";
 import { visibleJson } from "../visible.js";
 import { followChanges } from "./changes.js";

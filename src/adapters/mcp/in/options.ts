@@ -1,8 +1,5 @@
-import type { Injections } from "../../../context/keys.js";
-import type { HostValues, InjectedValues, NoContext } from "../../../context/needs.js";
+import type { HostValues, InjectedValues, Injections, NoContext, Tool, ToolOptions } from "../../../core.js";
 import type { Awaitable } from "../../../protocol/awaitable.js";
-import type { Tool } from "../../../tool/built-tool.js";
-import type { ToolOptions } from "../../../tool/definition.js";
 import type { Client, ListedTool } from "../peer-types.js";
 
 type Overlay<Inject extends Injections> = ToolOptions<

@@ -5,15 +5,14 @@ import type {
   Server,
   ServerContext,
 } from "@modelcontextprotocol/server";
-import { hasExpired } from "../../../journal/approvals.js";
-import { deriveKey } from "../../../journal/keys.js";
-import type { StartOptions } from "../../../pipeline/options.js";
+import { deriveKey, type StartOptions } from "../../../core.js";
 import type { ApprovalRequest, Approver, Decision } from "../../../protocol/approval.js";
 import type { ToolCall } from "../../../protocol/call.js";
 import { CallError, SetupError } from "../../../protocol/errors.js";
 import { secretId } from "../../../protocol/ids.js";
 import { canonicalJson } from "../../../protocol/canonical-json.js";
 import type { ToolResult } from "../../../protocol/result.js";
+import { ignore } from "../../../protocol/waiting.js";
 import { visibleJson } from "../visible.js";
 import { callerOf, type Service } from "./options.js";
 
@@ -88,7 +87,9 @@ export async function askClient(exchange: Exchange, approval: ApprovalRequest): 
   const { inventory, sdk } = exchange.service;
   const ticket = secretId();
   const data = JSON.stringify(approval.id);
-  await inventory.store.put({ key: keyOf(exchange, ticket), revision: secretId(), state: "finished", data }, undefined);
+  // As a waiting record, which neither traffic nor a short retention clears while the user decides.
+  const record = { key: keyOf(exchange, ticket), revision: secretId(), state: "waiting", data } as const;
+  await inventory.store.put(record, undefined);
   const question = sdk.inputRequired.elicit(formFor(approval));
   return sdk.inputRequired({ inputRequests: { [QUESTION]: question }, requestState: ticket });
 }
@@ -102,13 +103,20 @@ export async function resumeAnswered(
   const { box, inventory, sdk } = exchange.service;
   const stored = await inventory.store.get(keyOf(exchange, ticket));
   const approval = stored && (await box.approval(JSON.parse(stored.data) as string));
-  if (!approval) return undefined;
+  if (!stored || !approval) return undefined;
   const answer = sdk.inputResponse(exchange.request.mcpReq.inputResponses, QUESTION);
-  if (answer.kind === "elicit" && !approval.decision && !hasExpired(approval)) {
+  if (answer.kind === "elicit" && !approval.decision && Date.now() < approval.expiresAt) {
     await box.decide(approval.id, decisionOf(answer)).catch((thrown: unknown) => {
       // Another answer got there first, and it stands.
       if (!(thrown instanceof SetupError)) throw thrown;
     });
   }
-  return box.resume(approval.id, options);
+  const result = await box.resume(approval.id, options);
+  // From here the ticket only replays, so it may be cleared with the call's result.
+  if (stored.state === "waiting" && result.status !== "pending") {
+    await inventory.store
+      .put({ key: stored.key, revision: secretId(), state: "finished", data: stored.data }, stored.revision)
+      .catch(ignore);
+  }
+  return result;
 }

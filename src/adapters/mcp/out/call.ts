@@ -5,7 +5,7 @@ import type {
   Server,
   ServerContext,
 } from "@modelcontextprotocol/server";
-import type { StartOptions } from "../../../pipeline/options.js";
+import type { StartOptions } from "../../../core.js";
 import { uniqueId } from "../../../protocol/ids.js";
 import { remoteParent } from "../../trace-context.js";
 import { approverFor, askClient, type Exchange, resumeAnswered } from "./approval.js";

@@ -1,7 +1,7 @@
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { SetupError } from "../../../protocol/errors.js";
-import type { Toolbox } from "../../../toolbox/types.js";
+import type { Toolbox } from "../../../core.js";
 import { admit, PATH } from "./admission.js";
 import { HTTP_OPTIONS, type HttpOptions, type HttpSettings, httpSettings } from "./http-options.js";
 import { report, type ServerArguments, serviceOf } from "./options.js";

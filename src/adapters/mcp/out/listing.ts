@@ -1,5 +1,5 @@
 import type { Tool, ToolAnnotations } from "@modelcontextprotocol/server";
-import { isEnabled } from "../../../pipeline/find-tool.js";
+import { isEnabled } from "../../../core.js";
 import type { Effect } from "../../../protocol/call.js";
 import { isRecord, type JsonSchema } from "../../../protocol/json.js";
 import type { ToolSpec } from "../../../protocol/spec.js";

@@ -1,12 +1,16 @@
-import type { Holding, NoContext } from "../../../context/needs.js";
-import { actorFor } from "../../../pipeline/actor.js";
-import { callQuietly } from "../../../pipeline/lineage.js";
+import {
+  actorFor,
+  callQuietly,
+  type Holding,
+  type Inventory,
+  type NoContext,
+  requireInventory,
+  type Toolbox,
+} from "../../../core.js";
 import type { Approver } from "../../../protocol/approval.js";
 import type { Awaitable } from "../../../protocol/awaitable.js";
 import type { Listener } from "../../../protocol/events.js";
-import { type Inventory, requireInventory } from "../../../toolbox/inventory.js";
-import type { Toolbox } from "../../../toolbox/types.js";
-import { checkOptionNames } from "../option-names.js";
+import { checkOptionNames } from "../../../protocol/check-options.js";
 import type { AuthInfo, ServerSdk } from "../peer-types.js";
 
 /** The values, or a function that makes them for each request from its verified auth. */
@@ -64,8 +68,7 @@ export async function contextFor({ options }: Service, auth: AuthInfo | undefine
 
 /** Who is calling, for what only they may continue. It outlasts a token's refresh wherever the user can be told. */
 export function callerOf({ inventory }: Service, auth: AuthInfo | undefined, context: object | undefined): string {
-  const provided = [...inventory.actorValues, ...inventory.provided];
-  const actor = typeof inventory.actor === "function" ? actorFor(inventory, provided, context, "A caller") : undefined;
+  const actor = typeof inventory.actor === "function" ? actorFor(inventory, undefined, context, "A caller") : undefined;
   return JSON.stringify([auth?.clientId, actor ?? auth?.extra?.sub ?? auth?.token]);
 }
 

@@ -1,5 +1,5 @@
 import type { ServerContext } from "@modelcontextprotocol/server";
-import { startOf } from "../../../pipeline/budget.js";
+import { startOf } from "../../../core.js";
 import type { Listener } from "../../../protocol/events.js";
 import { isRecord } from "../../../protocol/json.js";
 

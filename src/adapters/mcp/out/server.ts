@@ -1,4 +1,4 @@
-import type { Toolbox } from "../../../toolbox/types.js";
+import type { Toolbox } from "../../../core.js";
 import type { McpServer } from "../peer-types.js";
 import { callTool } from "./call.js";
 import { listTools } from "./listing.js";

@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
 import type { RequestId, Transport } from "@modelcontextprotocol/server";
-import type { Toolbox } from "../../../toolbox/types.js";
+import type { Toolbox } from "../../../core.js";
 import { cancelledBy } from "../messages.js";
 import { report, type ServerArguments, serviceOf } from "./options.js";
 import { importStdioSdk } from "./sdk.js";

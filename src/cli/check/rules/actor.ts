@@ -1,5 +1,4 @@
-import type { Entry } from "../../../pipeline/catalog.js";
-import type { Inventory } from "../../../toolbox/inventory.js";
+import type { Entry, Inventory } from "../../../core.js";
 import type { Fault } from "../finding.js";
 
 /** Whether the pipeline will throw when it has to know whom a call acts for. */

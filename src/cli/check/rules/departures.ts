@@ -1,5 +1,5 @@
 import type { ToolSpec } from "../../../protocol/spec.js";
-import type { Departure } from "../../../tool/derived-function.js";
+import type { Departure } from "../../../core.js";
 import type { Fault } from "../finding.js";
 
 /** Where the schema of a `@tool` function departs from its types. */

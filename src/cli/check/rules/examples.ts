@@ -1,4 +1,4 @@
-import type { Entry } from "../../../pipeline/catalog.js";
+import type { Entry } from "../../../core.js";
 import { plainValidator } from "../../../schema/plain-validator.js";
 import type { SchemaNode } from "../../../schema/subschemas.js";
 import { messageOf, shorten } from "../../text.js";

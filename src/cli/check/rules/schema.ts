@@ -1,5 +1,5 @@
-import { distance } from "fastest-levenshtein";
 import { isRecord, pointerTo } from "../../../protocol/json.js";
+import { misspellingOf } from "../../../protocol/nearest.js";
 import { typeOf } from "../../../schema/branch.js";
 import { eachChild, patternOf, type SchemaNode } from "../../../schema/subschemas.js";
 import type { Fault } from "../finding.js";
@@ -89,8 +89,7 @@ function* keywordFaults(node: SchemaNode, path: string): Generator<Fault> {
     if (KEYWORDS.includes(keyword) || /^(\$|x-|_)/.test(keyword) || keyword.length > 100) continue;
     const here = pointerTo(path, keyword);
     const message = `${quote(keyword)} is not a JSON Schema keyword, so nothing checks it.`;
-    const plain = keyword.replace(/[_-]/g, "").toLowerCase();
-    const meant = KEYWORDS.find((known) => distance(known.toLowerCase(), plain) <= Math.min(2, (known.length - 3) / 2));
+    const meant = misspellingOf(keyword, KEYWORDS);
     if (meant && !(meant in node)) yield { rule, path: here, message, fix: `Write "${meant}".` };
     else if (isRecord(held) && typeof held.type === "string") {
       yield { rule, path: here, message, fix: "If it is a parameter, move it into properties." };

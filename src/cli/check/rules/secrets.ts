@@ -1,4 +1,4 @@
-import type { Entry } from "../../../pipeline/catalog.js";
+import type { Entry } from "../../../core.js";
 import type { Fault } from "../finding.js";
 import { isChoice, type Outline, type Parameter, typesOf } from "../outline.js";
 import { meaningOf, quote, spaced } from "../words.js";

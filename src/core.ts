@@ -1,0 +1,51 @@
+// The one door through which adapters and the command reach the core. It is no part of the public API.
+// To run a call: `findTarget`, then `prepareCall` with an `Entrance` that says whose it is, then `runCall`.
+export { agent } from "./agent/agent.js";
+export { hostValues, type Values } from "./context/injection.js";
+export type { Injections } from "./context/keys.js";
+export type { Holding, HostValues, InjectedValues, NoContext } from "./context/needs.js";
+export type { Runtime } from "./context/runtime-values.js";
+export { runtime } from "./context/runtime.js";
+export { deriveKey, workerKeyOf } from "./journal/keys.js";
+export { listApprovals } from "./journal/pauses.js";
+export { restoreResult, type StoredResult, storeResult } from "./journal/stored-result.js";
+export type { UnknownOutcome } from "./journal/unknown-outcomes.js";
+export { allPausesAt } from "./journal/waiting-calls.js";
+export { actorFor, actorOf, hasActor } from "./pipeline/actor.js";
+export { startOf, withinBudget } from "./pipeline/budget.js";
+export { contentFrom, defaultContent, Rendered } from "./pipeline/content.js";
+export { announceProgress } from "./pipeline/events.js";
+export { compiledOf, isEnabled, providedFor, valuesFor } from "./pipeline/find-tool.js";
+export type { Call, Catalog, CompiledTool, Entry, Frame, Relay } from "./pipeline/frame.js";
+export { wroteBy } from "./pipeline/layers/record.js";
+export { callQuietly, lineageOf, rootOf } from "./pipeline/lineage.js";
+export type { CallOptions, StartOptions } from "./pipeline/options.js";
+export { type Outcome, refused } from "./pipeline/outcome.js";
+export { approvalFor, runCall } from "./pipeline/pipeline.js";
+export { findTarget, noTarget, prepareCall, targetAt } from "./pipeline/prepare.js";
+export { isRecorded } from "./pipeline/recording.js";
+export {
+  budgetOf,
+  callErrorOf,
+  failure,
+  failureFrom,
+  resultForModel,
+  unknownOutcome,
+  valueOf,
+  wasThrown,
+} from "./pipeline/results.js";
+export { buildTool, type Tool } from "./tool/built-tool.js";
+export { DEFINITION_FIELDS } from "./tool/check-definition.js";
+export type { LooseDefinition } from "./tool/compile.js";
+export type { ToolOptions } from "./tool/definition.js";
+export { type Departure, markOf } from "./tool/derived-function.js";
+export type { AnyFunction } from "./tool/from-function.js";
+export { renderSignatures } from "./tool/render.js";
+export { importedTool, tool } from "./tool/tool.js";
+export { bus } from "./toolbox/bus.js";
+export { type Inventory, inventoryOf, requireInventory } from "./toolbox/inventory.js";
+export { decideIn } from "./toolbox/pauses.js";
+export { SYNONYMS } from "./toolbox/search/synonyms.js";
+export { termsOf } from "./toolbox/search/terms.js";
+export { toolbox } from "./toolbox/toolbox.js";
+export type { Member, Toolbox } from "./toolbox/types.js";

@@ -1,0 +1,80 @@
+// What a paused call waits for is spread over its own record and those of the calls below it.
+import { DAY, type Pause } from "../protocol/pause.js";
+import type { Store } from "../protocol/store.js";
+import { CallHandle, changeCall } from "./call-handle.js";
+import { type Patience, RecordHandle } from "./handle.js";
+import { Journal } from "./journal.js";
+import { keyAt, nestedRunKeyOf } from "./keys.js";
+import { describePause } from "./pauses.js";
+import { type AnyRecord, currentPauses, isOpen, orderOf } from "./records.js";
+
+/** Every store keeps a waiting record this long. Only one that has `find` can be asked to keep it longer. */
+export const SURE_RETENTION = 7 * DAY;
+
+/** The pauses of an outermost call that has nothing to go on with, or nothing if entering it could change anything. */
+export async function stillOpenPauses(root: CallHandle, journal: Journal): Promise<Pause[] | undefined> {
+  const { seen, store, key, patience } = root;
+  if (seen?.state !== "waiting") return undefined;
+  const own = currentPauses(seen);
+  if (own.length > 0) {
+    const open = own.filter(isOpen);
+    return open.length > 0 ? open.map((pause) => describePause(seen.record, pause)) : undefined;
+  }
+  if ((seen.record.dueAt ?? 0) <= Date.now()) return undefined;
+
+  const paused = journal.unfinishedBelow("").filter(({ hasPaused }) => hasPaused);
+  const below = await Promise.all(paused.map(({ path }) => new CallHandle(store, keyAt(key, path), patience).read()));
+  const pauses = below.flatMap((step) => (step ? currentPauses(step).map((pause) => ({ step, pause })) : []));
+  if (pauses.length === 0 || !pauses.every(({ pause }) => isOpen(pause))) return undefined;
+  return pauses.map(({ step, pause }) => describePause(step.record, pause));
+}
+
+/** The same, for a call that is known only by its key. */
+export async function stillOpenPausesAt(store: Store, key: string, patience: Patience): Promise<Pause[] | undefined> {
+  const root = new CallHandle(store, key, patience);
+  return stillOpenPauses(root, await journalOf(root));
+}
+
+/** Every pause that a call or one below it has had, answered or not, oldest first. */
+export async function allPausesAt(store: Store, key: string, patience: Patience): Promise<Pause[]> {
+  const root = new CallHandle(store, key, patience);
+  const paused = (await journalOf(root)).allSteps().filter(({ hasPaused }) => hasPaused);
+  const below = await Promise.all(paused.map(({ path }) => new CallHandle(store, keyAt(key, path), patience).read()));
+  return [root.seen, ...below]
+    .flatMap((seen) => seen?.record.approvals?.map((pause) => ({ record: seen.record, pause })) ?? [])
+    .sort((a, b) => orderOf(a.pause) - orderOf(b.pause))
+    .map(({ record, pause }) => describePause(record, pause));
+}
+
+async function journalOf(root: CallHandle): Promise<Journal> {
+  const journal = new Journal();
+  await root.read();
+  await journal.load(root);
+  return journal;
+}
+
+/** Takes a nested call's pause off the lists. Its record keeps any answer, in case its parent asks again after all. */
+export async function withdraw(store: Store, key: string, patience?: Patience): Promise<void> {
+  await changeCall(store, key, (seen) => (seen?.state === "waiting" ? { type: "release" } : undefined), patience);
+}
+
+/**
+ * Keeps a paused call, and all that waits below it, until the longest pause beside it has ended. A short pause would
+ * else be cleared with its answer, while nobody has had a reason to resume the call.
+ */
+export async function outlast(store: Store, rootKey: string, until: number, patience: Patience): Promise<void> {
+  if (until - Date.now() < SURE_RETENTION - DAY) return;
+  const root = new CallHandle(store, rootKey, patience);
+  const journal = await journalOf(root);
+  const waiting = journal.unfinishedBelow("").filter((step) => journal.isWaiting(step));
+  const calls = [rootKey, ...waiting.map(({ path }) => keyAt(rootKey, path))];
+  for (const key of calls.flatMap((call) => [call, nestedRunKeyOf(call)])) {
+    const handle = new RecordHandle<AnyRecord>(store, key, patience);
+    // The day of slack keeps each new pause from rewriting all the records beside it.
+    for (let seen = await handle.read(); seen?.state === "waiting"; seen = await handle.read()) {
+      const { state, record } = seen;
+      if ((record.keepUntil ?? 0) > until - DAY) break;
+      if (await handle.write({ state, record: { ...record, keepUntil: until } })) break;
+    }
+  }
+}

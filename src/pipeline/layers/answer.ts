@@ -1,0 +1,61 @@
+import { checkedJson } from "../../journal/answers.js";
+import { newPause } from "../../journal/pauses.js";
+import { isOpen, type StoredPause } from "../../journal/records.js";
+import { SetupError } from "../../protocol/errors.js";
+import { within } from "../../protocol/waiting.js";
+import type { Frame, Next } from "../frame.js";
+import { type Outcome, refused } from "../outcome.js";
+import { canPause, move, pausedOn, pauseOf, pausesOf, storePause } from "../recording.js";
+import { patienceOf, render } from "../render.js";
+import { failure, unknownOutcome } from "../results.js";
+import { askPerson } from "./approval.js";
+
+const NOUNS = { question: "an answer to a question", event: "an event", client: "the caller's application to run it" };
+
+/** The last stage of a question, an event or a client tool, none of which has a function: its value is the answer. */
+export const awaitAnswer: Next = async (frame) => {
+  const { tool, key, name, input, parent, lineage, handle } = frame;
+  let stored = pausesOf(frame).findLast(({ kind }) => kind);
+  if (stored?.answer) {
+    const outcome = await accept(frame, stored.answer.value);
+    if (outcome) return outcome;
+    // It fitted the stored JSON Schema, but not a refinement that only the schema's own code can check.
+    stored = { ...stored, answer: undefined };
+    if (handle?.seen?.state === "waiting") await move(frame, { type: "answer", pause: stored });
+  }
+  if (stored && !isOpen(stored)) return expired(frame, stored);
+
+  const asker = tool.waitsFor?.kind === "client" ? name : (parent?.frame.name ?? name);
+  const pause = stored ?? newPause(key, { ...tool.waitsFor, name: asker, input });
+  const answerer = lineage.answerer ?? (pause.kind === "event" ? undefined : lineage.relay?.answer);
+  const given: unknown = answerer && (await askPerson(frame, answerer(pauseOf(frame, pause))));
+  if (given !== undefined) {
+    const subject = `The answer to "${name}"`;
+    const outcome = await accept(frame, await checkedJson(given, pause.schema, subject));
+    if (outcome) return outcome;
+    throw new SetupError(`${subject} does not fit its schema. Give one that does.`);
+  }
+  if (stored && handle?.seen?.state === "waiting") return pausedOn(frame, stored);
+  // An adapter's caller that could not be asked would never hear of a pause. An event does not need the caller.
+  if ((!lineage.relay || pause.kind === "event") && canPause(frame)) return storePause(frame, pause);
+  const message = `The call to "${asker}" waits for ${NOUNS[pause.kind ?? "question"]}, and nobody can be asked here.`;
+  return refused(failure(frame, "approval_required", message));
+};
+
+/** Gives nothing if the schema refuses the value. */
+async function accept(frame: Frame, value: unknown): Promise<Outcome | undefined> {
+  const { tool, lineage } = frame;
+  const checked = tool.output && (await within(tool.output.check(value), lineage.signals, patienceOf(frame)));
+  if (checked?.ok === false) return undefined;
+  const result = await render(frame, checked ? checked.value : value);
+  return { kind: "done", result, wrote: tool.effect === "read" ? "no" : "yes" };
+}
+
+function expired(frame: Frame, { name, kind = "question" }: StoredPause): Outcome {
+  // A client may have done its work and never said so.
+  if (frame.tool.effect === "write") {
+    return { kind: "done", result: unknownOutcome(frame, "got no answer in time"), wrote: "unknown" };
+  }
+  const result = failure(frame, "timeout", `The call to "${name}" timed out while waiting for ${NOUNS[kind]}.`);
+  return { kind: "done", result, wrote: "no" };
+}

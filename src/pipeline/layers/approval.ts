@@ -1,0 +1,133 @@
+import { stamp } from "../../journal/answers.js";
+import { newPause, type PauseRequest } from "../../journal/pauses.js";
+import { isOpen, type StoredPause } from "../../journal/records.js";
+import { type Decision, requestOf } from "../../protocol/approval.js";
+import { canonicalJson } from "../../protocol/canonical-json.js";
+import { copyData } from "../../protocol/copy.js";
+import { SetupError } from "../../protocol/errors.js";
+import { textOf } from "../../protocol/result.js";
+import { synchronous } from "../../protocol/synchronous.js";
+import { within } from "../../protocol/waiting.js";
+import { withDefaults } from "../defaults.js";
+import { truthful } from "../earlier.js";
+import type { Frame, Layer, Next } from "../frame.js";
+import { injectedForRule } from "../injected.js";
+import { parentsOf } from "../lineage.js";
+import { type Outcome, refused } from "../outcome.js";
+import { canPause, isRecorded, pausedOn, pausesOf, storeEnding, storePause } from "../recording.js";
+import { patienceOf } from "../render.js";
+import { denied, failure } from "../results.js";
+import { withInput } from "./arguments.js";
+import { applyMiddleware } from "./middleware.js";
+
+/** Asks for approval where the tool's rule says so, and lets only what was approved go on. */
+export const seekApproval: Layer = {
+  run(frame, next) {
+    const { handle, tool, entrance, journal, path } = frame;
+    // A decision binds even where the rule that asked for it is gone.
+    const mayBeAsked =
+      tool.approval ?? entrance.approved ?? handle?.seen?.record.approvals ?? journal?.inheritedPauses(path);
+    return mayBeAsked ? approve(frame, next) : next(frame);
+  },
+};
+
+const CHANGED = "Its input changed after approval was asked for.";
+
+async function approve(frame: Frame, next: Next): Promise<Outcome> {
+  const { entrance, journal, path, handle } = frame;
+  if (entrance.approved) {
+    return isSameInput(frame.input, entrance.approved.input) ? next(frame) : deny(frame, CHANGED);
+  }
+  const own = pausesOf(frame).findLast(({ kind }) => !kind);
+  const inherited = frame.parent && journal?.inheritedPauses(path)?.at(-1);
+  if (own) return obey(frame, own, handle?.seen?.record.input, next);
+  if (inherited) return obey(frame, inherited, inherited.input, next);
+
+  const request = await approvalRequestOf(frame);
+  if (!request) return next(frame);
+  const shown = await withDefaults(frame);
+  const { name, tool, key } = frame;
+  const pause = newPause(key, { ...request, name, input: copyData(shown.input), schema: tool.spec.inputSchema });
+  const decision = await askOnTheSpot(frame, pause);
+  if (decision) {
+    const decided = { ...pause, schema: undefined, decision: await stamp(decision, (input) => readEdit(frame, input)) };
+    return obey({ ...frame, pauses: [...pausesOf(frame), decided] }, decided, frame.input, next);
+  }
+  // An adapter's caller that could not be asked would never hear of a pause. A reviewer's does not need the caller.
+  const isStored = (!frame.lineage.relay || pause.from === "reviewer") && canPause(frame);
+  if (isStored) return storePause(frame, pause);
+  const message = `The call to "${name}" needs approval and nobody can be asked, so it did not run.`;
+  return refused(failure(frame, "approval_required", message));
+}
+
+/** What the call must be approved with, if it must be. */
+export async function approvalRequestOf(frame: Frame): Promise<Omit<PauseRequest, "name" | "input"> | undefined> {
+  if (!frame.tool.approval) return undefined;
+  const { when, message, ...request } = frame.tool.approval;
+  const injected = injectedForRule(frame);
+  const awaited = "its approval rule, so it did not run";
+  // A rule that forgot to return must not wave the call through.
+  if ((await within(when(frame.parsed, injected), frame.lineage.signals, patienceOf(frame), awaited)) === false)
+    return undefined;
+  const text =
+    typeof message === "function" ? synchronous(message(frame.parsed, injected), "message", frame.name) : message;
+  return { ...request, message: text };
+}
+
+async function askOnTheSpot(frame: Frame, pause: StoredPause): Promise<Decision | undefined> {
+  const { approver, relay, signals } = frame.lineage;
+  const request = copyData(requestOf(pause));
+  const relayed =
+    pause.from === "reviewer" ? undefined : await askPerson(frame, relay?.approve?.(request, frame), signals);
+  if (relayed || !approver) return relayed;
+  const answer = await askPerson(frame, approver(request), signals);
+  // An approver that gives nothing has made a mistake, which `stamp` reports.
+  return typeof answer === "boolean" ? { approved: answer } : (answer ?? ({} as Decision));
+}
+
+/** Waits for a person, for as long as it takes. That time does not count toward the timeout of a call with steps. */
+export function askPerson<T>(frame: Frame, answer: T | Promise<T>, signals = frame.lineage.signals): Promise<T> {
+  const parents = parentsOf(frame);
+  const waiting = within(answer, signals, Infinity);
+  const hasSteps = parents.some((attempt) => attempt.frame.tool.injection.hasSteps);
+  return hasSteps ? parents.reduce((work, attempt) => attempt.offTheClock(work), waiting) : waiting;
+}
+
+/** Checks a reviewer's edit, and gives it as it is to be kept: repaired, and with its defaults. */
+export async function readEdit(frame: Frame, input: unknown): Promise<unknown> {
+  const edited = await withInput(frame, input);
+  if (!edited.fault) return (await withDefaults(edited)).input;
+  throw new SetupError(
+    `The edited input of "${frame.name}" is not valid, so nothing was decided. ${textOf(edited.fault.result)}`,
+  );
+}
+
+/** `asked` is the input that the call had when approval was asked for. */
+async function obey(frame: Frame, approval: StoredPause, asked: unknown, next: Next): Promise<Outcome> {
+  const { decision, outlivesExpiry, isPassed, expiresAt } = approval;
+  const edit = decision?.input;
+  if (!frame.isEdited && !isSameInput(frame.input, asked)) return deny(frame, CHANGED);
+  if (isOpen(approval))
+    return frame.handle?.seen?.state === "waiting" ? pausedOn(frame, approval) : storePause(frame, approval);
+  if (decision?.approved === false) return deny(frame, decision.reason);
+  const hasExpired = !decision || (!outlivesExpiry && !isPassed && Date.now() >= expiresAt);
+  if (hasExpired) return deny(frame, "Its approval expired.");
+
+  const input = edit ?? approval.input;
+  if (isSameInput(frame.input, input)) return next({ ...frame, isApproved: true });
+  const approved = { ...(await withInput(frame, input)), asked, isApproved: true, isEdited: edit !== undefined };
+  if (approved.fault) return approved.fault;
+  // Middleware has seen only the input that was asked for, and may refuse the edit.
+  return approved.isEdited && frame.entry.middleware.length > 0 ? applyMiddleware.run(approved, next) : next(approved);
+}
+
+async function deny(frame: Frame, reason: string | undefined): Promise<Outcome> {
+  const outcome = truthful(frame, refused(denied(frame, reason)));
+  // A decision that was made on the spot is known only here, and is kept with the denial.
+  if (frame.pauses?.length && isRecorded(frame)) await storeEnding(frame, outcome.result);
+  return outcome;
+}
+
+function isSameInput(a: unknown, b: unknown): boolean {
+  return canonicalJson(a) === canonicalJson(b);
+}

@@ -1,0 +1,162 @@
+import { StoreFailure } from "../../journal/handle.js";
+import type { Writes } from "../../journal/journal.js";
+import { isThenable } from "../../protocol/awaitable.js";
+import { copyData } from "../../protocol/copy.js";
+import { CallError, PartialFailure, SetupError } from "../../protocol/errors.js";
+import type { ErrorResult } from "../../protocol/result.js";
+import { abortedOf, ignore, sleep, Stop, within } from "../../protocol/waiting.js";
+import { FunctionAttempt } from "../attempt.js";
+import type { Frame, Next } from "../frame.js";
+import { drain, isGenerator } from "../generators.js";
+import { injectedFor } from "../injected.js";
+import type { Outcome } from "../outcome.js";
+import { checkAndRender } from "../render.js";
+import {
+  failureFrom,
+  hostErrorIn,
+  isA,
+  isPassedOn,
+  MAY_HAVE_HAPPENED,
+  pending,
+  unknownOutcome,
+  withCause,
+  withNote,
+} from "../results.js";
+import type { Halt } from "../turns.js";
+
+/** The last stage: enters the function, again if the tool has a `retry`. */
+export const execute: Next = async (frame) => {
+  const { tool, lineage, gate } = frame;
+  // Middleware may have answered for the call while it waited, and that answer says that it did not start.
+  const stop = abortedOf(lineage.signals) ?? (gate?.isShut ? new Stop("aborted") : undefined);
+  if (stop) throw stop;
+  if (gate) gate.hasStarted = true;
+  if (tool.remote) return withNotes(frame, await tool.remote(frame));
+
+  for (let number = 1; ; number++) {
+    const attempt = new FunctionAttempt(frame, number);
+    let work: unknown;
+    let outcome: Outcome;
+    try {
+      work = enter(attempt);
+      const value = isThenable(work) ? await attempt.bound(work) : work;
+      const halt = attempt.hasNested ? await attempt.end(false) : attempt.close();
+      if (halt) return await halted(attempt, halt);
+      const result = await checkAndRender(frame, value);
+      return withNotes(frame, { kind: "done", result, wrote: tool.effect === "read" ? "no" : "yes" });
+    } catch (thrown) {
+      outcome = await failed(attempt, thrown);
+    }
+    if (!mayRetry(attempt, outcome)) return withNotes(frame, outcome);
+    try {
+      // Under a lock, a second attempt beside a first that ignored its signal would be two at a time.
+      if (frame.holds) await within(Promise.allSettled([work]), lineage.signals, tool.timeout);
+      await sleep(tool.retry?.delay ?? 0, lineage.signals);
+    } catch (thrown) {
+      return failureOf(attempt, thrown);
+    }
+  }
+};
+
+function enter(attempt: FunctionAttempt): unknown {
+  const { tool, parsed, holds } = attempt.frame;
+  // The function may change its input, and the next attempt must not see that.
+  const returned = tool.execute(tool.retry ? copyData(parsed, new Map()) : parsed, injectedFor(attempt));
+  const work = isGenerator(returned) ? drain(returned, attempt) : returned;
+  if (!holds || !isThenable(work)) return work;
+  // A lock is held until the function settles, even past its timeout.
+  for (const hold of holds) hold.retain();
+  return Promise.resolve(work).finally(() => holds.forEach((hold) => hold.release()));
+}
+
+function mayRetry({ frame, number }: FunctionAttempt, { kind, result, hostError }: Outcome): boolean {
+  if (kind !== "done" || result.status !== "error" || number >= (frame.tool.retry?.attempts ?? 0)) return false;
+  return result.error.code === "timeout" || (result.error.code === "unexpected_error" && !hostError);
+}
+
+async function failed(attempt: FunctionAttempt, thrown: unknown): Promise<Outcome> {
+  const { journal, path, lineage } = attempt.frame;
+  const ending = attempt.end(true);
+  if (isA(Stop, thrown)) attempt.abort(thrown.reason ?? new DOMException("The call timed out.", "TimeoutError"));
+  // Whatever the function made of a halt, the halt decides.
+  const halt = await ending;
+  if (halt) return halted(attempt, halt);
+  const outcome = failureOf(attempt, thrown);
+  if (isA(StoreFailure, thrown) && !attempt.frame.tool.once) return { ...outcome, kind: "stopped" };
+  if (journal?.stepsOf(path).length && !abortedOf(lineage.signals))
+    await journal.add({ type: "failure", parent: path }).catch(ignore);
+  return outcome;
+}
+
+function failureOf(attempt: FunctionAttempt, thrown: unknown): Outcome {
+  const { frame } = attempt;
+  const { tool } = frame;
+  const writes = attempt.writes();
+  const isLost = writes.doubtful.some((write) => write.isLost);
+  // A call with steps makes its changes in them, so what a step threw says nothing more about the call itself.
+  const isStepsOwn = tool.injection.hasSteps && isA(CallError, thrown) && isPassedOn(frame, thrown);
+  let result = failureFrom(
+    frame,
+    thrown,
+    isLost || (tool.effect === "write" && !isStepsOwn) ? "may have written" : "entered",
+  );
+  if (isLost && result.error.code === "tool_error") {
+    const { message } = result.error;
+    result = withCause(unknownOutcome(frame, `failed, saying ${JSON.stringify(message)}`), thrown);
+  }
+  const isPartial = tool.effect !== "read" && isA(PartialFailure, thrown);
+  const isInDoubt = result.error.code === "outcome_unknown" || isPartial || writes.doubtful.length > 0;
+  const wrote = isInDoubt ? "unknown" : writes.completed.length > 0 ? "yes" : "no";
+  return { kind: "done", result: naming(result, writes), wrote, hostError: hostErrorIn(thrown) };
+}
+
+/** A parent's failure must not read as if the writes below it had not been made. */
+function naming(result: ErrorResult, { completed, doubtful }: Writes): ErrorResult {
+  if (completed.length > 0) result.error.completed = completed;
+  const sentences = [
+    completed.length > 0 && `Before that, these calls finished and were not undone: ${listOf(completed)}.`,
+    doubtful.length > 0 && `It also began ${listOf(doubtful.map(({ name }) => name))}. ${MAY_HAVE_HAPPENED}`,
+  ].filter(Boolean);
+  return sentences.length > 0 ? (withNote(result, sentences.join(" ")) as ErrorResult) : result;
+}
+
+const LISTED_NAMES = 50;
+
+function listOf(names: readonly string[]): string {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const items = Array.from(counts, ([name, count]) => JSON.stringify(name) + (count > 1 ? ` (${count} times)` : ""));
+  const more = items.length > LISTED_NAMES ? `, and ${items.length - LISTED_NAMES} more` : "";
+  return items.slice(0, LISTED_NAMES).join(", ") + more;
+}
+
+async function halted(attempt: FunctionAttempt, halt: Halt): Promise<Outcome> {
+  const { frame } = attempt;
+  const wrote = frame.journal?.wroteBelow(frame.path) ?? "no";
+  if (halt.kind === "paused") return { kind: "paused", result: pending(frame, halt.pauses), wrote };
+  if (halt.kind === "stopped") {
+    const { result, hostError } = halt.outcome;
+    const cause = (result as ErrorResult).error.cause;
+    const thrown = abortedOf(frame.lineage.signals) ?? cause;
+    const told = failureFrom(frame, thrown, wrote === "no" ? "entered" : "may have written");
+    return { kind: "stopped", result: naming(told, attempt.writes()), wrote, hostError };
+  }
+  const cause = new SetupError(
+    `Tool "${frame.name}" took another path when it was entered again: it asked for the write "${halt.asked}" in place of ` +
+      `the "${halt.expected}" that it had made or paused on, so nothing was started. Give a nested call the same input each ` +
+      "time, by taking the time, random values and outside data from a nested read or from steps.run(). " +
+      "Then settle this call with { happened: false } and resume it.",
+  );
+  const result = withCause(unknownOutcome(frame, "was stopped midway"), cause);
+  return { kind: "done", result: naming(result, attempt.writes()), wrote: "unknown" };
+}
+
+/** Tells the model of a reviewer's edits, to this call or to those below it. */
+function withNotes({ isEdited, name, input, journal, path }: Frame, outcome: Outcome): Outcome {
+  if (!journal && !isEdited) return outcome;
+  const own = isEdited ? [`A reviewer changed the input of "${name}", which ran with ${JSON.stringify(input)}.`] : [];
+  const note = [...own, ...(journal?.stepsOf(path).flatMap(({ ending }) => ending?.note ?? []) ?? [])].join("\n");
+  return note && outcome.result.status !== "pending"
+    ? { ...outcome, note, result: withNote(outcome.result, note) }
+    : outcome;
+}

@@ -1,0 +1,81 @@
+import type { CallHandle } from "../../journal/call-handle.js";
+import type { Journal } from "../../journal/journal.js";
+import { stillOpenPauses } from "../../journal/waiting-calls.js";
+import { abortedOf, ignore } from "../../protocol/waiting.js";
+import { conflictOf, ownRecordOf, readEarlier, truthful, wroteEarlier } from "../earlier.js";
+import type { Frame, Layer, Next } from "../frame.js";
+import { type Outcome, refused } from "../outcome.js";
+import { pausesOf, storeEnding } from "../recording.js";
+import { denied, pending, refusalFrom } from "../results.js";
+import { withInput } from "./arguments.js";
+import { withdrawBelow } from "./record.js";
+
+/** The failures of a resume that say nothing of the call itself, and so must not end it. */
+const PASSING: readonly string[] = ["aborted", "timeout", "unexpected_error"];
+
+/**
+ * Reads the call's record before anything can refuse the call. A write that has started is then replayed whatever has
+ * been deployed since, and no failure further in can say that it did not run.
+ */
+export const recall: Layer = {
+  run: (frame, next) => (frame.journal ? recallAround(frame, next) : next(frame)),
+};
+
+async function recallAround(frame: Frame, next: Next): Promise<Outcome> {
+  const { handle, isKeyed, entrance } = frame;
+  try {
+    if (isKeyed && entrance.past !== "new") await readEarlier(frame);
+  } catch (thrown) {
+    // Nothing is known of the key, so a write may have been made under it.
+    return truthful(frame, refusalFrom(frame, thrown), mayHaveWritten(frame));
+  } finally {
+    frame.place?.keepForThisTurn();
+  }
+
+  const wasWaiting = handle?.seen?.state === "waiting" && ownRecordOf(frame) !== undefined;
+  const outcome = await goOn(frame, next).catch((thrown: unknown) => refusalFrom(frame, thrown));
+  const { kind, result, hostError } = outcome;
+  if (kind === "done" || kind === "paused") return outcome;
+
+  const isCancelled = abortedOf(frame.lineage.signals) !== undefined;
+  const isPassing = hostError !== undefined || (result.status === "error" && PASSING.includes(result.error.code));
+  const isStop =
+    kind === "stopped" || (wasWaiting && isPassing) || (isCancelled && entrance.past === "resumed" && !frame.parent);
+  const told = truthful(frame, isStop ? { ...outcome, kind: "stopped" } : outcome);
+  if (!isStop && entrance.isLastResume && wasWaiting && handle?.seen?.state === "waiting") {
+    // Its approval must not stay behind, to be run beside whatever the model asks for next.
+    await storeEnding(frame, told.result).then(() => withdrawBelow(frame), ignore);
+  }
+  return told;
+}
+
+function mayHaveWritten({ tool }: Frame): Outcome["wrote"] {
+  return tool.effect === "read" ? "no" : "unknown";
+}
+
+async function goOn(frame: Frame, next: Next): Promise<Outcome> {
+  const { handle, journal, parent, lineage, refusal } = frame;
+  const record = ownRecordOf(frame);
+  if (!record) {
+    if (frame.entrance.mustExist && !handle?.seen)
+      return truthful(frame, refused(denied(frame, "It expired.")), mayHaveWritten(frame));
+    const conflict = (refusal ?? frame.fault) && handle?.seen?.state !== "waiting" ? conflictOf(frame) : undefined;
+    return conflict ?? next(frame);
+  }
+
+  const isRunning = handle?.seen?.state === "running" && record.once;
+  if (record.result || isRunning) {
+    if (!frame.fault || wroteEarlier(frame) === "no") return next({ ...frame, isReplay: true });
+    return next({ ...frame, isReplay: true, fault: undefined, sent: record.input, input: record.input });
+  }
+
+  if (!parent && !lineage.answerer && !lineage.relay?.answer && !abortedOf(lineage.signals)) {
+    const pauses = await stillOpenPauses(handle as CallHandle, journal as Journal);
+    if (pauses) return { kind: "paused", result: pending(frame, pauses), wrote: wroteEarlier(frame) };
+  }
+
+  // Middleware must see what a reviewer's edit would run.
+  const edit = pausesOf(frame).findLast(({ decision }) => decision)?.decision?.input;
+  if (edit === undefined || refusal) return next(frame);
+  return next({ ...(await withInput(frame, edit)), asked: record.input, isEdited: true });
+}

@@ -1,0 +1,34 @@
+import type { ApprovalSource } from "./approval.js";
+import type { JsonSchema } from "./json.js";
+
+export type PauseKind = "approval" | "question" | "event" | "client";
+
+/** Something that a call waits for. */
+export type Pause = {
+  /** It cannot be guessed. Give it to `decide` or `answer`, and to `resume`. */
+  id: string;
+  kind: PauseKind;
+  /** The tool that waits. */
+  name: string;
+  /** The model's id for the call, or for the outermost call if this one is nested. */
+  callId: string;
+  /** The input of the tool that waits. */
+  input: unknown;
+  actor: string;
+  runId?: string;
+  threadId?: string;
+  /** When the wait began, in milliseconds since the epoch. */
+  at: number;
+  expiresAt: number;
+  /** What to tell the person who is asked. */
+  message?: string;
+  /** What an answer must look like. For an approval, what an edited input must look like. */
+  schema?: JsonSchema;
+  from?: ApprovalSource;
+};
+
+/** Answers a question, an event or a client call on the spot. Giving `undefined` lets the call pause as usual. */
+export type Answerer = (pause: Pause) => unknown;
+
+export const DAY = 24 * 60 * 60 * 1000;
+export const LONGEST_PAUSE = 366 * DAY;

@@ -1,0 +1,135 @@
+import type { Rule } from "../../protocol/check-options.js";
+import type { Store, StoredRecord } from "../../protocol/store.js";
+import { findStatement, LABEL_COLUMNS, labelValues, relabel, RELABEL_BATCH, UNLABELLED } from "../sql/labels.js";
+import { lifetime, readOptions, type StoreOptions } from "../sql/options.js";
+import { retrying } from "../sql/retry.js";
+import { SWEEP_BATCH, Sweeper, SWEPT_STATES } from "../sql/sweeper.js";
+import { adopt, explain, mayPass, type PostgresPool, statementRunner } from "./connection.js";
+import { missingLabels, setUp, Tables } from "./set-up.js";
+
+export type { PostgresPool, StoreOptions };
+
+export type PostgresStoreOptions = StoreOptions & {
+  /** The schema that holds the tables, which is made if it is missing. Stores in different schemas share nothing. */
+  schema?: string;
+};
+
+// Nothing that would need escaping, in a name or in a string.
+const SCHEMA: Rule = [
+  (value) => typeof value === "string" && /^[\w-]{1,63}$/.test(value),
+  "up to 63 letters, digits, dashes or underscores",
+];
+
+const COLUMNS = "key, revision, state, data, state = 'running' AND deadline <= clock_timestamp() AS lapsed";
+const SELECT = `SELECT ${COLUMNS} FROM toolhaft_records`;
+const LABELS = LABEL_COLUMNS.join(", ");
+const DEADLINE = "clock_timestamp() + $3::interval";
+// Gives a row if the statement wrote one, and makes its commit wait for the disk even where the server's would not.
+const DURABLY = `RETURNING CASE current_setting('synchronous_commit')
+  WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
+
+// Each is one round trip and one commit.
+const SQL = {
+  get: `${SELECT} WHERE key = $1`,
+  list: `${SELECT} WHERE state = $1`,
+  log: "SELECT entry FROM toolhaft_log WHERE key = $1 ORDER BY position",
+  create: `INSERT INTO toolhaft_records (key, revision, deadline, state, data) VALUES ($1, $2, ${DEADLINE}, $4, $5)
+    ON CONFLICT DO NOTHING ${DURABLY}`,
+  replace: `UPDATE toolhaft_records SET revision = $2, deadline = ${DEADLINE}, state = $4, data = $5
+    WHERE key = $1 AND revision = $6 ${DURABLY}`,
+  createLabelled: `INSERT INTO toolhaft_records (key, revision, deadline, state, data, ${LABELS})
+    VALUES ($1, $2, ${DEADLINE}, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING ${DURABLY}`,
+  replaceLabelled: `UPDATE toolhaft_records SET revision = $2, deadline = ${DEADLINE}, state = $4, data = $5,
+    (${LABELS}) = ($6, $7, $8, $9, $10) WHERE key = $1 AND revision = $11 ${DURABLY}`,
+  unlabelled: `${SELECT} WHERE ${UNLABELLED} ORDER BY key LIMIT ${RELABEL_BATCH}`,
+  relabel: `UPDATE toolhaft_records SET (${LABELS}) = (given->>0, given->>1, given->>2, (given->>3)::bigint, (given->>4)::bigint)
+    FROM json_array_elements($1) AS given WHERE key = given->>5 AND revision = given->>0`,
+  renew: `UPDATE toolhaft_records SET deadline = ${DEADLINE}
+    WHERE key = $1 AND revision = $2 AND state = 'running' ${DURABLY}`,
+  remove: `DELETE FROM toolhaft_records WHERE key = $1 AND revision = $2 ${DURABLY}`,
+  // The lock keeps an entry from landing after a takeover has read the log. The id keeps a retry from adding it twice.
+  append: `INSERT INTO toolhaft_log (key, id, entry)
+    SELECT key, $3, $4 FROM toolhaft_records WHERE key = $1 AND revision = $2 FOR SHARE
+    ON CONFLICT (key, id) DO UPDATE SET id = excluded.id ${DURABLY}`,
+  clear: `DELETE FROM toolhaft_records WHERE key = ANY (ARRAY(
+    SELECT key FROM toolhaft_records WHERE state IN ${SWEPT_STATES} AND deadline < now()
+    LIMIT ${SWEEP_BATCH} FOR UPDATE SKIP LOCKED)) RETURNING 1`,
+};
+
+/**
+ * A store in PostgreSQL, for processes on many machines. It makes its tables at first use, tells time by the
+ * database's clock and rides out a restart. The pool stays yours to end.
+ */
+export function postgresStore(pool: PostgresPool, options: PostgresStoreOptions = {}): Store {
+  const settings = readOptions("postgresStore", options, { schema: SCHEMA });
+  const tables = new Tables(options.schema);
+  adopt(pool);
+
+  const run = statementRunner(pool, (sql) => tables.in(sql));
+  let ready: Promise<boolean> | undefined;
+  const hasLabels = (): Promise<boolean> =>
+    (ready ??= setUp(pool, tables).catch((error: unknown) => {
+      ready = undefined;
+      throw error;
+    }));
+  const query = async <Row>(sql: string, values: unknown[]): Promise<Row[]> => {
+    await hasLabels();
+    return (await run(sql, values)) as Row[];
+  };
+  const attempt = <T>(operation: () => Promise<T>): Promise<T> =>
+    retrying(operation, mayPass, settings.retryFor).catch((error: unknown) => Promise.reject(explain(error)));
+  const read = <Row>(sql: string, key: string): Promise<Row[]> => attempt(() => query<Row>(sql, [key]));
+  const stored = async (key: string): Promise<StoredRecord | undefined> =>
+    (await query<StoredRecord>(SQL.get, [key]))[0];
+
+  /** A try whose reply was lost may have committed, which makes the next find nothing to do. `landed` looks. */
+  const write = (sql: string, values: unknown[], landed?: () => Promise<boolean>): Promise<boolean> => {
+    let tries = 0;
+    return attempt(async () => {
+      tries++;
+      return (await query(sql, values)).length > 0 || (tries > 1 && landed !== undefined && landed());
+    });
+  };
+  const sweeper = new Sweeper(settings.retention, async () => (await query(SQL.clear, [])).length);
+
+  return {
+    durable: true,
+    lease: settings.lease,
+    get: (key) => attempt(() => stored(key)),
+    list: (state) => read<StoredRecord>(SQL.list, state),
+    log: async (key) => (await read<{ entry: string }>(SQL.log, key)).map(({ entry }) => entry),
+    async find(wanted) {
+      if (!(await attempt(hasLabels))) throw missingLabels(tables);
+      await relabel(
+        () => attempt(() => query<StoredRecord>(SQL.unlabelled, [])),
+        (rows) => attempt(() => query(SQL.relabel, [JSON.stringify(rows)])),
+      );
+      return attempt(() => query<StoredRecord>(...findStatement(COLUMNS, wanted, (n) => `$${n}`)));
+    },
+    async put(record, expected) {
+      const { key, revision, state, data, labels } = record;
+      const isLabelled = await attempt(hasLabels);
+      const values = [
+        key,
+        revision,
+        interval(lifetime(record, settings)),
+        state,
+        data,
+        ...(isLabelled ? labelValues(revision, labels) : []),
+      ];
+      const landed = async (): Promise<boolean> => (await stored(key))?.revision === revision;
+      if (expected !== undefined)
+        return write(isLabelled ? SQL.replaceLabelled : SQL.replace, [...values, expected], landed);
+      if (sweeper.due) await sweeper.sweep();
+      return write(isLabelled ? SQL.createLabelled : SQL.create, values, landed);
+    },
+    renew: (key, revision) => write(SQL.renew, [key, revision, interval(settings.lease)]),
+    remove: (key, revision) => write(SQL.remove, [key, revision], async () => (await stored(key)) === undefined),
+    append: (key, revision, entry) => write(SQL.append, [key, revision, crypto.randomUUID(), entry]),
+  };
+}
+
+// In hours, because versions before 15 read each field of an interval as a 32-bit number.
+function interval(milliseconds: number): string {
+  return `${Math.floor(milliseconds / 3_600_000)} hours ${milliseconds % 3_600_000} milliseconds`;
+}

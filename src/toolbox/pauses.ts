@@ -1,0 +1,84 @@
+// The parts of answering and resuming that need a toolbox's tools, and not only its store.
+import { checkedJson, decide } from "../journal/answers.js";
+import { findDue } from "../journal/due.js";
+import type { StoredPause } from "../journal/records.js";
+import type { Catalog } from "../pipeline/frame.js";
+import { readEdit } from "../pipeline/layers/approval.js";
+import type { CallOptions, StartOptions } from "../pipeline/options.js";
+import { frameOf, runCall } from "../pipeline/pipeline.js";
+import { NO_TOOL, prepareCall } from "../pipeline/prepare.js";
+import { resultForModel } from "../pipeline/results.js";
+import { prepareStored } from "../pipeline/resume.js";
+import type { Decision } from "../protocol/approval.js";
+import { canonicalJson } from "../protocol/canonical-json.js";
+import { ANY, checkOptions, FUNCTION } from "../protocol/check-options.js";
+import { SetupError } from "../protocol/errors.js";
+import { inLanes, valuesOf } from "../protocol/in-lanes.js";
+import type { ToolResult } from "../protocol/result.js";
+
+export function decideIn(catalog: Catalog, id: string, decision: Decision): Promise<void> {
+  return decide(catalog.store, id, decision, (pause, input, isNested) => checkEdit(catalog, pause, input, isNested));
+}
+
+function checkEdit(
+  { entries }: Catalog,
+  { name, schema }: StoredPause,
+  input: unknown,
+  isNested: boolean,
+): Promise<unknown> {
+  const entry = entries.get(name);
+  // A nested call's tool need not be in the toolbox, and may share its name with one that is.
+  if (entry && (!isNested || !schema || canonicalJson(schema) === canonicalJson(entry.spec.inputSchema))) {
+    const reading = { ...entry, tool: { ...NO_TOOL, reader: entry.tool.reader } };
+    const call = prepareCall({ catalog: undefined, entry: reading, values: {} }, { name, arguments: input }, {});
+    return readEdit(frameOf(call), input);
+  }
+  if (schema) return checkedJson(input, schema, `The edited input of "${name}"`);
+  throw new SetupError(
+    `This toolbox lacks the tool "${name}", so it cannot check an edit. Decide on the one that it paused in.`,
+  );
+}
+
+/** What `resumeReady` takes, once the compiler has checked the context. */
+export type ReadyOptions = Omit<CallOptions, "key"> & { context?: (actor: string) => unknown };
+
+const READY_RULES = {
+  context: [
+    FUNCTION[0],
+    "a function from the actor's string to their values, such as (actor) => ({ user: { id: actor } })",
+  ],
+  ...Object.fromEntries(
+    ["signal", "parent", "approver", "answerer", "tags", "metadata", "onEvent"].map((name) => [name, ANY]),
+  ),
+} as const;
+const RESUMED_AT_ONCE = 16;
+
+/** Resumes each of several actors' calls or runs. A failure is thrown only when all the others have ended. */
+export async function resumeEach<Due extends { actor: string }, Result>(
+  find: () => Promise<Due[]>,
+  given: ReadyOptions,
+  resume: (due: Due, options: StartOptions) => Promise<Result | undefined>,
+): Promise<Result[]> {
+  checkOptions("resumeReady()", given, READY_RULES);
+  const outcomes = await inLanes(await find(), RESUMED_AT_ONCE, async (due) => {
+    if (given.signal?.aborted) return undefined;
+    return resume(due, { ...given, context: (await given.context?.(due.actor)) as object | undefined });
+  });
+  return valuesOf(outcomes).filter((result) => result !== undefined);
+}
+
+export function resumeReadyCalls(catalog: Catalog, given: ReadyOptions = {}): Promise<ToolResult[]> {
+  // Another toolbox may share the store, and its calls are its own to resume.
+  const find = async () =>
+    Array.from((await findDue(catalog.store)).calls, ([key, record]) => ({ key, record, actor: record.actor })).filter(
+      ({ record }) => catalog.entries.has(record.name),
+    );
+  return resumeEach(find, given, async ({ key, record }, options) => {
+    const call = prepareStored(catalog, key, record, options, { isLastResume: true });
+    if (!call)
+      throw new SetupError(`The "context" of resumeReady() gave another actor's values for "${record.actor}".`);
+    const result = resultForModel(call, await runCall(call));
+    // Another process got there first, and has the result.
+    return result.replayed ? undefined : result;
+  });
+}
