@@ -13,7 +13,7 @@ import { endingAt, loop } from "./loop.js";
 import type { AgentSettings, Plan } from "./plan.js";
 import { Prompt } from "./prompt.js";
 import { Repeats } from "./repeats.js";
-import { type Opened, releaseRun, type RunHandle, stillWaiting, takeRun } from "./run-record.js";
+import { NoSuchRun, type Opened, releaseRun, type RunHandle, stillWaiting, takeRun } from "./run-record.js";
 
 /** Takes a run, new or stored, drives it as far as it goes, and lets it go. */
 export function drive(agent: AgentSettings, plan: Plan, options: StartOptions): Promise<RunResult> {
@@ -22,7 +22,9 @@ export function drive(agent: AgentSettings, plan: Plan, options: StartOptions): 
 
 /** The same, but gives nothing for a run that has nothing to do, as when another process has got to it first. */
 export function driveIfReady(agent: AgentSettings, plan: Plan, options: StartOptions): Promise<RunResult | undefined> {
-  return takeAndDrive(agent, plan, options, true);
+  return takeAndDrive(agent, plan, options, true).catch((thrown: unknown) =>
+    thrown instanceof NoSuchRun ? undefined : Promise.reject(thrown),
+  );
 }
 
 async function takeAndDrive(

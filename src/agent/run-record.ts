@@ -29,7 +29,7 @@ export async function takeRun(
     await handle.read();
     await handle.untilFree(Infinity, "another process that drives the run");
     const { seen } = handle;
-    if (!seen && !opening) throw noRun(id);
+    if (!seen && !opening) throw new NoSuchRun(id);
     const { agent = head.agent } = seen?.record ?? {};
     if (opening && agent !== head.agent) {
       throw new SetupError(
@@ -38,7 +38,8 @@ export async function takeRun(
     }
     // A process whose lease has lapsed can add to the log until the run is taken from it.
     const history = seen && seen.state !== "running" ? await readHistory(plan, handle) : undefined;
-    if (history && (await isIdle(history))) return { history, isResumed: true, isIdle: true };
+    const isAtRest = history && seen?.state === (history.isOpen ? "waiting" : "finished");
+    if (isAtRest && (await isIdle(history))) return { history, isResumed: true, isIdle: true };
     const record: RunRecord = seen ? { ...seen.record, ...head, agent, hasResumed: true } : head;
     if (!(await handle.write({ state: "running", record }))) continue;
     const found = history ?? (await readHistory(plan, handle));
@@ -46,14 +47,18 @@ export async function takeRun(
   }
 }
 
-function noRun(id: string): SetupError {
-  return new SetupError(
-    `There is no run ${JSON.stringify(id)} for this actor. Check the id, the context and the store.`,
-  );
+export class NoSuchRun extends SetupError {
+  constructor(id: string) {
+    super(`There is no run ${JSON.stringify(id)} for this actor. Check the id, the context and the store.`);
+  }
 }
 
 async function begin({ id, opening }: Plan, handle: RunHandle): Promise<Opened> {
-  if (!opening) throw noRun(id);
+  if (!opening) {
+    // Its process died before it had stored what the run starts from.
+    await handle.write(undefined);
+    throw new NoSuchRun(id);
+  }
   await handle.append(encodeEntry(opening));
   return { history: new History(opening), isResumed: false };
 }

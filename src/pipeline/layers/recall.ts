@@ -22,7 +22,7 @@ export const recall: Layer = {
 };
 
 async function recallAround(frame: Frame, next: Next): Promise<Outcome> {
-  const { handle, isKeyed, entrance } = frame;
+  const { isKeyed, entrance } = frame;
   try {
     if (isKeyed && entrance.past !== "new") await readEarlier(frame);
   } catch (thrown) {
@@ -32,7 +32,7 @@ async function recallAround(frame: Frame, next: Next): Promise<Outcome> {
     frame.place?.keepForThisTurn();
   }
 
-  const wasWaiting = handle?.seen?.state === "waiting" && ownRecordOf(frame) !== undefined;
+  const wasWaiting = isWaiting(frame);
   const outcome = await goOn(frame, next).catch((thrown: unknown) => refusalFrom(frame, thrown));
   const { kind, result, hostError } = outcome;
   if (kind === "done" || kind === "paused") return outcome;
@@ -42,11 +42,19 @@ async function recallAround(frame: Frame, next: Next): Promise<Outcome> {
   const isStop =
     kind === "stopped" || (wasWaiting && isPassing) || (isCancelled && entrance.past === "resumed" && !frame.parent);
   const told = truthful(frame, isStop ? { ...outcome, kind: "stopped" } : outcome);
-  if (!isStop && entrance.isLastResume && wasWaiting && handle?.seen?.state === "waiting") {
+  if (!isStop && entrance.isLastResume && wasWaiting && isWaiting(frame)) {
     // Its approval must not stay behind, to be run beside whatever the model asks for next.
     await storeEnding(frame, told.result).then(() => withdrawBelow(frame), ignore);
   }
   return told;
+}
+
+/** Whether the call's record is there to be resumed: it has paused, or lost its process midway. */
+function isWaiting(frame: Frame): boolean {
+  const seen = frame.handle?.seen;
+  return (
+    (seen?.state === "waiting" || (seen?.lapsed === true && !seen.record.once)) && ownRecordOf(frame) !== undefined
+  );
 }
 
 function mayHaveWritten({ tool }: Frame): Outcome["wrote"] {
