@@ -5,7 +5,7 @@ export { searchTools } from "./agent/built-in/search-tools.js";
 export type { Agent, AgentOptions, RunOptions } from "./agent/types.js";
 export * from "./arguments/index.js";
 export { fromContext, type HostKey, type Injections, type RuntimeKey } from "./context/keys.js";
-export type { Injected, ToolCallId, ToolRuntime } from "./context/markers.js";
+export type { Injected, ToolCallId, ToolRuntime, ToolSteps } from "./context/markers.js";
 export type { ContextOf } from "./context/needs.js";
 export { runtime } from "./context/runtime.js";
 export type { CallInfo, Runtime, Siblings } from "./context/runtime-values.js";

@@ -3,7 +3,8 @@ import { type Type, TypeFlags } from "typescript/sync";
 
 export const HOST_MARKER = "~injected:";
 export const CALL_ID_MARKER = "~callId";
-export const RUNTIME_MARKER = "~runtime";
+export const STEPS_MARKER = "~steps";
+const OWN_MARKERS = [CALL_ID_MARKER, STEPS_MARKER, "~runtime"];
 
 /** The names of the markers on a type, or on any member of a union. A key that is no literal gives a bare prefix. */
 export function markersOf(type: Type): string[] {
@@ -16,7 +17,7 @@ export function markersOf(type: Type): string[] {
   const markers = type
     .getProperties()
     .map(({ name }) => name)
-    .filter((name) => name.startsWith(HOST_MARKER) || name === CALL_ID_MARKER || name === RUNTIME_MARKER);
+    .filter((name) => name.startsWith(HOST_MARKER) || OWN_MARKERS.includes(name));
   const hasLooseKey = type
     .getIndexInfos()
     .some(({ keyType }) => keyType.isTemplateLiteralType() && keyType.texts[0]?.startsWith(HOST_MARKER));

@@ -1,6 +1,7 @@
 // A marker is an optional property that no value has, so a function that takes these stays callable with plain values.
 import type { RunState } from "../protocol/run.js";
 import type { Runtime } from "./runtime.js";
+import type { Steps } from "./steps.js";
 
 // The key is in the property's name, so a value injected under one key can be passed on under another.
 type HostMarker<Value, Key extends string> = { readonly [Name in `~injected:${Key}`]?: [Value] };
@@ -20,6 +21,9 @@ export type ToolCallId = string & { readonly "~callId"?: true };
 
 /** A parameter that receives every value of `runtime`. `State` types `run.state`. */
 export type ToolRuntime<State = RunState> = Runtime<State> & { readonly "~runtime"?: true };
+
+/** A parameter that receives `steps`. It makes the tool resumable: entered again from the top after a pause or a crash. */
+export type ToolSteps = Steps & { readonly "~steps"?: true };
 
 /** The host values that the markers on a type ask for, by key. */
 export type MarkedValues<Type> = Type extends object

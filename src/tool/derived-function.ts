@@ -8,7 +8,9 @@ export const DERIVED_KEY = "toolhaft.function";
 
 /** A value that the model never chooses. */
 export type InjectedArgument =
-  { from: "host"; key: string; optional: boolean } | { from: "callId"; optional: boolean } | { from: "runtime" };
+  | { from: "host"; key: string; optional: boolean }
+  | { from: "callId"; optional: boolean }
+  | { from: "runtime" | "steps" };
 
 /** An options object, whose members the model sees as arguments of their own. */
 export type FlattenedArgument = {
@@ -68,14 +70,19 @@ export function injectedArguments(all: readonly Argument[]): InjectedArgument[] 
   });
 }
 
+/** Whether this argument is, or holds, that runtime value. `steps` is no part of `runtime`. */
+export function receives({ from }: InjectedArgument, name: RuntimeName): boolean {
+  return from === "runtime" ? name in runtime : from === name;
+}
+
 /** The runtime values that these arguments need, each under a name in `inject` that no host value has. */
 export function runtimeAliases(
   all: readonly InjectedArgument[],
 ): { name: RuntimeName; alias: string; isRequired: boolean }[] {
   const hostKeys = new Set(all.flatMap((argument) => (argument.from === "host" ? argument.key : [])));
   const needsCallId = all.some((argument) => argument.from === "callId" && !argument.optional);
-  return (Object.keys(runtime) as RuntimeName[])
-    .filter((name) => all.some(({ from }) => from === "runtime" || from === name))
+  return ([...Object.keys(runtime), "steps"] as RuntimeName[])
+    .filter((name) => all.some((argument) => receives(argument, name)))
     .map((name) => {
       let alias: string = name;
       while (hostKeys.has(alias)) alias = `_${alias}`;

@@ -11,6 +11,7 @@ import {
   injectedArguments,
   type InjectedArgument,
   markOf,
+  receives,
   runtimeAliases,
 } from "./derived-function.js";
 import type { AnyFunction } from "./function-types.js";
@@ -127,6 +128,7 @@ function valuesFor(argument: Argument, input: Values, values: Values, aliases: A
 
 function injectedValue(argument: InjectedArgument, values: Values, aliases: Aliases): unknown {
   if (argument.from === "host") return values[argument.key];
-  const all: Values = Object.fromEntries(aliases.map(({ name, alias }) => [name, values[alias]]));
-  return argument.from === "callId" ? all.callId : all;
+  const own = aliases.filter(({ name }) => receives(argument, name));
+  const all: Values = Object.fromEntries(own.map(({ name, alias }) => [name, values[alias]]));
+  return argument.from === "runtime" ? all : all[argument.from];
 }

@@ -1,7 +1,7 @@
 import type { MarkedValues } from "../context/markers.js";
 import type { ContextOf, Needs, Simplify } from "../context/needs.js";
 import type { Tool } from "./built-tool.js";
-import type { Schema, ToolOptions, ValueOf } from "./definition.js";
+import type { ApprovalOptions, Schema, ToolOptions, ValueOf } from "./definition.js";
 
 export type AnyFunction = (...parameters: never[]) => unknown;
 
@@ -16,7 +16,7 @@ type NeedsOfMarks<Values, IsOptional> = Values extends object
   : never;
 
 type IsInjected<Type> = [NeedsOfValue<Type>] extends [never]
-  ? [Extract<keyof NonNullable<Type>, "~callId" | "~runtime">] extends [never]
+  ? [Extract<keyof NonNullable<Type>, "~callId" | "~runtime" | "~steps">] extends [never]
     ? false
     : true
   : true;
@@ -61,6 +61,8 @@ type Policy<Fn extends AnyFunction, Result> = {
   decide(input: FunctionInput<Fn>, injected: FunctionContext<Fn>): Result;
 }["decide"];
 
+type Condition<Fn extends AnyFunction> = boolean | Policy<Fn, boolean | Promise<boolean>>;
+
 /** What `tool(fn, options)` takes beside the function. Each field wins over the doc comment's. */
 export interface FunctionToolOptions<Fn extends AnyFunction> extends Omit<
   ToolOptions<unknown, ValueOf<ReturnType<Fn>>, unknown, FunctionContext<Fn>>,
@@ -71,7 +73,9 @@ export interface FunctionToolOptions<Fn extends AnyFunction> extends Omit<
   /** The schema of the returned value, enforced. */
   output?: Schema;
   /** Whether a person must approve the call first. The input has its literal defaults and its dates. */
-  approval?: boolean | Policy<Fn, boolean | Promise<boolean>>;
+  approval?:
+    | Condition<Fn>
+    | (Omit<ApprovalOptions, "when" | "message"> & { when?: Condition<Fn>; message?: string | Policy<Fn, string> });
   /** Calls with equal keys run one at a time, in order of arrival. */
   lock?: Policy<Fn, string | number>;
 }

@@ -34,6 +34,12 @@ interface Task { due: Date | null; steps?: Task[] }
 /** Do. @tool */ export const dates = (input: { at?: Date; either?: "now" | Date; entries?: Entry[];
   byName?: Record<string, Date>; pair?: [string, Date]; task?: Task }) => input;
 /** Do. @tool */ export async function* steps(count: number) { yield "half"; return count * 2; }
+/** Do. @tool */ export async function asks(item: string, flow: ToolSteps, all: ToolRuntime, steps?: Injected<number, "steps">) {
+  const label = await flow.run("buy", () => crypto.randomUUID());
+  return [item, await flow.ask<string>("day", { message: label }), label, "steps" in all, steps];
+}
+/** Do. @tool */ export const asksInOptions = ({ steps, text }: { steps: ToolSteps; text: string }) =>
+  steps.ask("sure", { message: text });
 /** Do. @tool @approval */ export const guarded = () => "ran";
 /** Do. @tool @deferred */ export const hidden = () => "ran";
 `;
@@ -56,7 +62,7 @@ void tools.loose.invoke({}, { context: { b: 1, c: null } });
 void toolbox([tools.grouped, tools.clash]).execute({ id: "", name: "", arguments: "" }, { context: { user } });
 `;
 
-const NAMES = [...FUNCTIONS.matchAll(/export (?:const|async function\*) (\w+)/g)].map(([, name]) => name);
+const NAMES = [...FUNCTIONS.matchAll(/export (?:const|async function\*?) (\w+)/g)].map(([, name]) => name);
 const user = { id: "u1" };
 let folder: string;
 
@@ -70,6 +76,9 @@ beforeAll(async () => {
       source.anywhere("a", user, 1, "call_1");
       tool(source.inOptions, { approval: ({ text }, { user }) => text.length > user.id.length,
         toModel: ({ me }) => me.id });
+      tool(source.asksInOptions, { approval: { when: ({ text }) => text > "", message: ({ text }) => text, from: "caller" } });
+      // @ts-expect-error
+      tool(source.asksInOptions, { approval: { when: ({ steps }) => steps === undefined } });
       tool(source.anywhere, { lock: ({ a }: { a: string }) => a });`,
     "generated.ts": `import * as tools from "./functions.generated.js"; ${TYPE_TEST}
       // @ts-expect-error
@@ -130,6 +139,20 @@ describe.each(["tools.ts", "functions.generated.ts"])("from %s", (entry) => {
     await expect(call("needsId")).rejects.toThrow(SetupError);
     expect(await call("mayLackId")).toBe("none");
     expect(await call("optional")).toEqual([undefined, undefined, 3]);
+  });
+
+  test("a ToolSteps parameter lets the tool pause, and its steps replay", async () => {
+    const box = toolbox([get("asks")], { actor: "shared" });
+    const options = { context: { steps: 3 } };
+    const paused = await box.execute({ id: "1", name: "asks", arguments: { item: "lamp" } }, options);
+    const [question] = await box.pauses();
+    expect(paused).toMatchObject({ status: "pending", pauses: [question] });
+    await box.answer(question!.id, "mon");
+    expect(await box.resume(question!.id, options)).toMatchObject({
+      artifact: ["lamp", "mon", question!.message, false, 3],
+    });
+    expect(Object.keys(get("asksInOptions").spec.inputSchema.properties as object)).toEqual(["text"]);
+    expect(await get("asksInOptions").invoke({ text: "Sure?" }, { answerer: ({ message }) => message })).toBe("Sure?");
   });
 
   test("a host value may have the name of a runtime value", async () => {

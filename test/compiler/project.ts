@@ -12,7 +12,7 @@ import { ROOT } from "../support/command.js";
 export { BIN as COMMAND, ROOT } from "../support/command.js";
 
 export const TSC = join(ROOT, "node_modules/typescript/bin/tsc");
-export const MARKERS = 'import type { Injected, ToolCallId, ToolRuntime } from "toolhaft";';
+export const MARKERS = 'import type { Injected, ToolCallId, ToolRuntime, ToolSteps } from "toolhaft";';
 export const STRICTEST =
   `--strict --module nodenext --target es2022 --lib es2022,dom --skipLibCheck --declaration --outDir out
   --noUncheckedIndexedAccess --noPropertyAccessFromIndexSignature`.split(/\s+/);

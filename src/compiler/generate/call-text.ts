@@ -2,18 +2,24 @@ import {
   type Argument,
   type InjectedArgument,
   injectedArguments,
+  receives,
   runtimeAliases,
 } from "../../tool/derived-function.js";
 import type { Derivation } from "../signature/derive-function.js";
 import { access, list, memberName, propertyKey, quote } from "./code-text.js";
 
+/** What gives the keys of `inject`. `steps` is renamed, since it is a likely name for a tool. */
+export const KEY_IMPORTS = ["fromContext", "runtime", "steps as stepsKey"] as const;
+export type KeyImport = (typeof KEY_IMPORTS)[number];
+
 /** The code that asks for a function's hidden values and passes it its arguments. */
-export type CallText = { inject: string[]; needs: string[]; arguments: string[] };
+export type CallText = { inject: string[]; needs: string[]; arguments: string[]; imports: Set<KeyImport> };
 
 /** `parameters` is the function's parameter tuple as a type. */
 export function callText({ derived, schema, needsCast }: Derivation, parameters: string): CallText {
   const aliases = runtimeAliases(injectedArguments(derived.arguments));
   const inject = new Map<string, string>();
+  const imports = new Set<KeyImport>();
   const hosts = new Map<string, { types: string[]; optional: boolean }>();
 
   function injected(argument: InjectedArgument, type: string): string {
@@ -23,14 +29,16 @@ export function callText({ derived, schema, needsCast }: Derivation, parameters:
         types: [...types, `Exclude<${type}, undefined>`],
         optional: optional && argument.optional,
       });
+      imports.add("fromContext");
       return access("injected", argument.key);
     }
-    const values = aliases.filter(({ name }) => argument.from === "runtime" || name === "callId");
+    const values = aliases.filter(({ name }) => receives(argument, name));
     for (const { name, alias, isRequired } of values) {
       const state = name === "run" ? `.withState<NonNullable<NonNullable<${type}>["run"]>["state"]>()` : "";
-      inject.set(alias, `runtime.${name}${state}${isRequired ? ".required()" : ""}`);
+      imports.add(name === "steps" ? "steps as stepsKey" : "runtime");
+      inject.set(alias, name === "steps" ? "stepsKey" : `runtime.${name}${state}${isRequired ? ".required()" : ""}`);
     }
-    if (argument.from === "callId") return `injected.${values[0]?.alias}`;
+    if (argument.from !== "runtime") return `injected.${values[0]?.alias}`;
     return list(
       "{",
       values.map(({ name, alias }) => `${name}: injected.${alias}`),
@@ -82,5 +90,6 @@ export function callText({ derived, schema, needsCast }: Derivation, parameters:
       optional ? `${memberName(key)}?: ${type} | undefined` : `${memberName(key)}: ${type}`,
     ),
     arguments: passedArguments,
+    imports,
   };
 }

@@ -1,12 +1,12 @@
 import { datePlan } from "../dates.js";
 import type { Derivation } from "../signature/derive-function.js";
-import { callText } from "./call-text.js";
+import { callText, type KeyImport } from "./call-text.js";
 import { access, block, capitalised, list, literal, memberName, quote } from "./code-text.js";
 import type { Reach } from "../signature/exported-functions.js";
 import { type TypeNames, typeText } from "./type-text.js";
 
 /** The names from outside that a tool's code uses, so that the module declares no others. */
-export type Uses = Set<"fromContext" | "runtime" | "withDates">;
+export type Uses = Set<KeyImport | "withDates">;
 
 export type ToolText = { reach: Reach; derivation: Derivation; exportName: string };
 
@@ -41,8 +41,7 @@ export function toolText(
   if ([...call.inject, ...call.arguments].some((text) => text.includes(parametersName))) {
     types.push(`type ${parametersName} = Parameters<${functionType}>;`);
   }
-  if (call.needs.length > 0) uses.add("fromContext");
-  if (call.inject.length > call.needs.length) uses.add("runtime");
+  for (const name of call.imports) uses.add(name);
   const context = call.needs.length > 0 ? `, ${declare("Context", list("{", call.needs, "}", ";"))}` : "";
 
   const dates = datePlan(schema);

@@ -20,6 +20,7 @@ const STAND_INS: Record<string, string> = {
   RegExp: "Use a string with {@format regex}.",
   Uint8Array: "Use a base64 string.",
   Buffer: "Use a base64 string.",
+  Steps: "Give the parameter the type ToolSteps.",
   AbortSignal: "Take a ToolRuntime parameter and use its signal.",
 };
 

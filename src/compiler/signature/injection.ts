@@ -1,7 +1,7 @@
 import * as ast from "typescript/ast";
 import type { Type } from "typescript/sync";
 import type { InjectedArgument } from "../../tool/derived-function.js";
-import { CALL_ID_MARKER, HOST_MARKER, markersOf } from "../markers.js";
+import { CALL_ID_MARKER, HOST_MARKER, markersOf, STEPS_MARKER } from "../markers.js";
 import type { Report } from "../problems.js";
 import { allowsUndefined, presentMembers } from "../schema/union-schema.js";
 
@@ -23,8 +23,8 @@ export function injectionOf(type: Type, isOptional: boolean, report: Report): In
   ) {
     report('is injected in only some branches of its type. Put the whole union inside Injected<A | B, "key">.');
   }
-  if (!marker.startsWith(HOST_MARKER))
-    return marker === CALL_ID_MARKER ? { from: "callId", optional } : { from: "runtime" };
+  if (marker === CALL_ID_MARKER) return { from: "callId", optional };
+  if (!marker.startsWith(HOST_MARKER)) return { from: marker === STEPS_MARKER ? "steps" : "runtime" };
   const key = marker.slice(HOST_MARKER.length);
   if (key in Object.prototype) report(`injects "${key}", which every object already has. Choose another key.`);
   return { from: "host", key, optional };
