@@ -55,7 +55,7 @@ export type CallRecord = CallFacts & {
   approvals?: StoredPause[];
   /** What a resume starts from. Only format 1 has `siblings`, the results of nested calls by path. */
   pause?: { arguments: unknown; siblings: Record<string, StoredResult> };
-  /** Its function has made nested calls and is to be entered again. The log of an outermost call is their journal. */
+  /** Its function has made nested calls. The log of an outermost call is their journal. */
   isMidway?: true;
   /** When a call that waits midway must be entered again, even if nothing was answered. */
   dueAt?: number;
@@ -109,7 +109,8 @@ function needsFormat2(record: AnyRecord): boolean {
     Boolean(kind ?? from ?? outlivesExpiry ?? record.root) ||
     decision?.input !== undefined ||
     (path === "" && canonicalJson(input) !== canonicalJson(record.input));
-  return Boolean(record.isMidway) || (record.approvals?.some(isNew) ?? false);
+  const needsJournal = record.isMidway === true && record.result?.status !== "ok";
+  return needsJournal || (record.approvals?.some(isNew) ?? false);
 }
 
 export function decode<Kind extends AnyRecord>(stored: StoreRecord): Kind {

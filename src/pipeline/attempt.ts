@@ -29,8 +29,7 @@ export class FunctionAttempt implements Attempt {
 
   get turns(): Turns {
     const { journal, path, tool } = this.frame;
-    // A write is entered again only once the host has settled it, and its nested calls then replay by their own records.
-    return (this.#turns ??= new Turns(tool.once ? undefined : journal, path, tool.injection.hasSteps));
+    return (this.#turns ??= new Turns(journal, path, tool.injection.hasSteps));
   }
 
   get isClosed(): boolean {

@@ -1,6 +1,6 @@
 // A call or step below a parent: logged in the journal when it ends, and replayed from it when the parent asks again.
 import type { Journal } from "../journal/journal.js";
-import { restoreResult, storeExactResult, storeResult } from "../journal/stored-result.js";
+import { restoreResult, storeExactResult } from "../journal/stored-result.js";
 import { withdraw } from "../journal/waiting-calls.js";
 import { CallError } from "../protocol/errors.js";
 import type { ToolResult } from "../protocol/result.js";
@@ -9,6 +9,7 @@ import type { Attempt, Call } from "./frame.js";
 import { isFinal, withdrawBelow, wroteBy } from "./layers/record.js";
 import { rootOf } from "./lineage.js";
 import { type Outcome, refused } from "./outcome.js";
+import { NO_TOOL } from "./prepare.js";
 import { isRecorded, placeOf, storeJournal } from "./recording.js";
 import { callErrorOf, copyOf, failure, isUnknown, refusalFrom, unknownOutcome, valueOf } from "./results.js";
 import { Halted } from "./turns.js";
@@ -18,11 +19,10 @@ export type Runner = (call: Call) => Promise<Outcome>;
 
 /** The outcome that the journal holds for this call, if its parent has asked for it before. */
 export function loggedOutcome(call: Call): Outcome | undefined {
-  const { journal, path, callId, name, parent } = call;
+  const { journal, path, callId, name } = call;
   const step = journal?.step(path);
   const stored = step?.ending?.result ?? journal?.inheritedResult(path);
-  // A write is entered again only once the host has settled it, and the calls below it then have records of their own.
-  if (!stored || (parent?.frame.tool.once && call.isKeyed)) return undefined;
+  if (!stored) return undefined;
   const earlier = step?.live ? copyOf(step.live) : restoreResult(stored, callId, name);
   const result: ToolResult = { ...earlier, callId, replayed: true };
   return { kind: "done", result, wrote: step?.ending?.wrote ?? wroteBy(call, result) };
@@ -40,8 +40,9 @@ async function runAndLog(call: Call, parent: Attempt, run: Runner): Promise<Outc
   const root = rootOf(parent.frame);
   const journal = call.journal as Journal;
   // A failure here shows when the first entry is added, which waits for the same claim.
-  if (root.handle?.isHeld && !root.tool.once) storeJournal(root).catch(ignore);
+  if (root.handle?.isHeld) storeJournal(root).catch(ignore);
   const given = await run(isLost(call) ? { ...call, refusal: lost(call) } : call);
+  // A write cannot be entered again, so it is told of a stop and not halted. Once the journal has failed, no write below starts.
   const outcome = given.kind === "stopped" && parent.frame.tool.once ? { ...given, kind: "refused" as const } : given;
   if (!isWorthLogging(call, outcome)) return outcome;
   try {
@@ -58,7 +59,7 @@ async function runAndLog(call: Call, parent: Attempt, run: Runner): Promise<Outc
 
 /** A write that began before the journal was stored, and so has no record that could say how it ended. */
 function isLost({ journal, path, tool }: Call): boolean {
-  return tool.once && journal?.step(path)?.write?.hasNoRecord === true;
+  return (tool.once || tool === NO_TOOL) && journal?.step(path)?.write?.hasNoRecord === true;
 }
 
 function lost(call: Call): Outcome {
@@ -74,19 +75,12 @@ function isWorthLogging(call: Call, { kind, result, hostError }: Outcome): boole
 
 function log(call: Call, journal: Journal, outcome: Outcome): Promise<void> {
   const { result, wrote, note } = outcome;
-  const { tool } = (call.parent as Attempt).frame;
   // An unknown outcome that has a record can be settled there, so the record is asked again after a failure.
   const isSettleable = isUnknown(result) && isRecorded(call);
-  const stored =
-    tool.once && !call.isKeyed
-      ? storeResult({ ...result, artifact: undefined } as ToolResult)
-      : storeExactResult(result);
+  const stored = storeExactResult(result);
   const entry = { ...placeOf(call), wrote, note, isFinal: isFinal(call, outcome) && !isSettleable };
   const kept = stored.status === "ok" && stored.exact !== undefined ? { ...stored, artifact: undefined } : stored;
-  return journal.add(
-    { type: "result", ...entry, result: kept },
-    result.status === "ok" && !tool.once ? copyOf(result) : undefined,
-  );
+  return journal.add({ type: "result", ...entry, result: kept }, result.status === "ok" ? copyOf(result) : undefined);
 }
 
 /**

@@ -113,9 +113,11 @@ export function prepareNested(
   const root = rootOf(parent.frame);
   const journal = root.journal as Journal;
   const path = deriveKey(parent.frame.path, place);
-  // Where the journal will not hold its result, or cannot keep it from starting twice, it needs a record of its own.
-  const needsRecord = target.entry.tool.once || parent.frame.tool.once || root.tool.once || journal.mayLackSteps;
-  const isKeyed = journal.step(path)?.hasPaused ?? ((root.isKeyed || journal.isStored) && needsRecord);
+  const step = journal.step(path);
+  // A write needs a record of its own, where it can be settled. A call may also have one from before a deploy.
+  const needsRecord =
+    target.entry.tool.once || journal.mayLackSteps || (target.refuse !== undefined && step?.isWrite === true);
+  const isKeyed = step?.hasPaused ?? ((root.isKeyed || journal.isStored) && needsRecord);
   const entrance: Entrance = { past: "resumed", run };
   return callOf(target, request, options, { entrance, key: keyAt(root.key, path), isKeyed, journal, parent, path });
 }

@@ -14,6 +14,7 @@ export function intercept(store: Store, around: Around): Store {
     remove: (key, revision) => around("remove", () => store.remove(key, revision)),
     list: (state) => around("list", () => store.list(state)),
     append: (key, revision, entry) => around("append", () => store.append(key, revision, entry)),
+    ...(store.find && { find: (query) => around("find", () => store.find!(query)) }),
     log: (key) => around("log", () => store.log(key)),
   };
 }

@@ -1,7 +1,7 @@
 import type { CallHandle } from "../../journal/call-handle.js";
 import type { Journal } from "../../journal/journal.js";
 import { stillOpenPauses } from "../../journal/waiting-calls.js";
-import { abortedOf, ignore } from "../../protocol/waiting.js";
+import { abortedOf } from "../../protocol/waiting.js";
 import { conflictOf, ownRecordOf, readEarlier, truthful, wroteEarlier } from "../earlier.js";
 import type { Frame, Layer, Next } from "../frame.js";
 import { type Outcome, refused } from "../outcome.js";
@@ -42,11 +42,15 @@ async function recallAround(frame: Frame, next: Next): Promise<Outcome> {
   const isStop =
     kind === "stopped" || (wasWaiting && isPassing) || (isCancelled && entrance.past === "resumed" && !frame.parent);
   const told = truthful(frame, isStop ? { ...outcome, kind: "stopped" } : outcome);
-  if (!isStop && entrance.isLastResume && wasWaiting && isWaiting(frame)) {
+  if (isStop || !entrance.isLastResume || !wasWaiting || !isWaiting(frame)) return told;
+  try {
     // Its approval must not stay behind, to be run beside whatever the model asks for next.
-    await storeEnding(frame, told.result).then(() => withdrawBelow(frame), ignore);
+    await storeEnding(frame, told.result);
+    await withdrawBelow(frame);
+    return told;
+  } catch (thrown) {
+    return truthful(frame, { ...refusalFrom(frame, thrown), kind: "stopped" });
   }
-  return told;
 }
 
 /** Whether the call's record is there to be resumed: it has paused, or lost its process midway. */
