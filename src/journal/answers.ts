@@ -1,8 +1,8 @@
+import { distance } from "fastest-levenshtein";
 import type { Decision } from "../protocol/approval.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { SetupError } from "../protocol/errors.js";
 import type { JsonSchema } from "../protocol/json.js";
-import { misspellingOf } from "../protocol/nearest.js";
 import type { Store } from "../protocol/store.js";
 import { changeCall } from "./call-handle.js";
 import { keyOfPause, noSuchPause } from "./pauses.js";
@@ -14,6 +14,7 @@ const LISTED_ISSUES = 5;
 
 /** Checks a decision and gives it its time. `readEdit` validates an edited input, and gives what to keep of it. */
 export async function stamp(
+  { input: asked }: StoredPause,
   decision: Decision,
   readEdit: (input: unknown) => Promise<unknown>,
 ): Promise<NonNullable<StoredPause["decision"]>> {
@@ -22,11 +23,14 @@ export async function stamp(
     throw new SetupError("A decision needs { approved: true } or { approved: false }.");
   }
   const { approved, by, reason, input, ...others } = decision;
-  const nearMiss = Object.keys(others).find((name) => INPUT_SYNONYMS.test(name) || misspellingOf(name, ["input"]));
+  const nearMiss = Object.keys(others).find((name) => INPUT_SYNONYMS.test(name) || distance(name, "input") <= 2);
   if (nearMiss)
     throw new SetupError(`A decision has no "${nearMiss}". To approve other arguments, give them as "input".`);
   const stamped = { approved, by, reason, at: Date.now() };
-  return approved && input !== undefined ? { ...stamped, input: await readEdit(input) } : stamped;
+  if (!approved || input === undefined) return stamped;
+  const edit = await readEdit(input);
+  // A form sends the input back whether or not the reviewer touched it.
+  return canonicalJson(edit) === canonicalJson(asked) ? stamped : { ...stamped, input: edit };
 }
 
 export async function decide(
@@ -43,7 +47,7 @@ export async function decide(
       );
     }
     if (!isWaiting) throw new SetupError(`Approval ${id} has expired. Have the call made again.`);
-    return { ...pause, decision: await stamp(decision, (input) => readEdit(pause, input, root !== undefined)) };
+    return { ...pause, decision: await stamp(pause, decision, (input) => readEdit(pause, input, root !== undefined)) };
   });
 }
 

@@ -16,9 +16,12 @@ export type Writes = {
 /** Says which nested call or step an entry is about. `parent` is the path of the call that made it. */
 export type Place = { path: string; parent: string; name: string };
 
+/** `isStep` says that its parent has steps. */
+type Write = { hasNoRecord?: true; isStep?: true };
+
 export type JournalEntry =
   /** A write is about to start. Without a record of its own, nothing but this entry can keep it from starting twice. */
-  | (Place & { type: "write"; hasNoRecord?: true })
+  | (Place & { type: "write" } & Write)
   /** A pause is about to be stored in the step's own record. */
   | (Place & { type: "pause"; isWrite: boolean })
   /** The parent is about to see this result. `note` is for the model. */
@@ -30,7 +33,7 @@ type ResultEntry = Extract<JournalEntry, { type: "result" }>;
 
 /** All that the journal knows of one nested call or step. */
 export type Step = Place & {
-  write?: { hasNoRecord?: true };
+  write?: Write;
   hasPaused?: true;
   /** It is a write that started or paused. */
   isWrite?: boolean;

@@ -54,9 +54,19 @@ export function actorOf(call: Call, purpose: string): string {
 }
 
 /** A tool that is passed as an object may inject host values that the toolbox, having no `actor`, never saw. */
-export function requireActor(call: Call, purpose: string): string {
+function hasUnseenNeed(call: Call): boolean {
   const { catalog } = rootOf(call);
   const tools = [call.tool, ...parentsOf(call).map(({ frame }) => frame.tool)];
-  if (catalog && !catalog.actor && tools.some(needsActor)) throw missingActor(purpose);
+  return catalog !== undefined && !catalog.actor && tools.some(needsActor);
+}
+
+/** Whether `requireActor` can say whom a call acts for. */
+export function isActorKnown(call: Call): boolean {
+  const { catalog } = rootOf(call);
+  return (!catalog || hasActor(catalog)) && !hasUnseenNeed(call);
+}
+
+export function requireActor(call: Call, purpose: string): string {
+  if (hasUnseenNeed(call)) throw missingActor(purpose);
   return actorOf(call, purpose);
 }

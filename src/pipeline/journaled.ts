@@ -5,8 +5,9 @@ import { withdraw } from "../journal/waiting-calls.js";
 import { CallError } from "../protocol/errors.js";
 import type { ToolResult } from "../protocol/result.js";
 import { abortedOf, ignore } from "../protocol/waiting.js";
+import { isActorKnown } from "./actor.js";
 import type { Attempt, Call } from "./frame.js";
-import { isFinal, withdrawBelow, wroteBy } from "./layers/record.js";
+import { isBlockedBySteps, isFinal, withdrawBelow, wroteBy } from "./layers/record.js";
 import { rootOf } from "./lineage.js";
 import { type Outcome, refused } from "./outcome.js";
 import { NO_TOOL } from "./prepare.js";
@@ -40,7 +41,7 @@ async function runAndLog(call: Call, parent: Attempt, run: Runner): Promise<Outc
   const root = rootOf(parent.frame);
   const journal = call.journal as Journal;
   // A failure here shows when the first entry is added, which waits for the same claim.
-  if (root.handle?.isHeld) storeJournal(root).catch(ignore);
+  if (root.handle?.isHeld || isResumable(call)) storeJournal(root).catch(ignore);
   const given = await run(isLost(call) ? { ...call, refusal: lost(call) } : call);
   // A write cannot be entered again, so it is told of a stop and not halted. Once the journal has failed, no write below starts.
   const outcome = given.kind === "stopped" && parent.frame.tool.once ? { ...given, kind: "refused" as const } : given;
@@ -55,6 +56,12 @@ async function runAndLog(call: Call, parent: Attempt, run: Runner): Promise<Outc
   if (handle?.seen?.state === "waiting") await withdraw(handle.store, key, handle.patience).catch(ignore);
   await withdrawBelow(call);
   return outcome;
+}
+
+/** A tool with steps must outlive a crash, so the outermost call is recorded for it even if that has no key. */
+function isResumable(call: Call): boolean {
+  const { tool, handle } = rootOf(call);
+  return call.tool.injection.hasSteps && !tool.once && handle !== undefined && isActorKnown(call);
 }
 
 /** A write that began before the journal was stored, and so has no record that could say how it ended. */
@@ -76,7 +83,7 @@ function isWorthLogging(call: Call, { kind, result, hostError }: Outcome): boole
 function log(call: Call, journal: Journal, outcome: Outcome): Promise<void> {
   const { result, wrote, note } = outcome;
   // An unknown outcome that has a record can be settled there, so the record is asked again after a failure.
-  const isSettleable = isUnknown(result) && isRecorded(call);
+  const isSettleable = isUnknown(result) && (isRecorded(call) || isBlockedBySteps(call));
   const stored = storeExactResult(result);
   const entry = { ...placeOf(call), wrote, note, isFinal: isFinal(call, outcome) && !isSettleable };
   const kept = stored.status === "ok" && stored.exact !== undefined ? { ...stored, artifact: undefined } : stored;

@@ -1,5 +1,6 @@
 // The parts of answering and resuming that need a toolbox's tools, and not only its store.
-import { checkedJson, decide } from "../journal/answers.js";
+import { argumentReader } from "../arguments/reader.js";
+import { decide } from "../journal/answers.js";
 import { findDue } from "../journal/due.js";
 import type { StoredPause } from "../journal/records.js";
 import type { Catalog } from "../pipeline/frame.js";
@@ -21,22 +22,23 @@ export function decideIn(catalog: Catalog, id: string, decision: Decision): Prom
 }
 
 function checkEdit(
-  { entries }: Catalog,
+  { entries, surroundings }: Catalog,
   { name, schema }: StoredPause,
   input: unknown,
   isNested: boolean,
 ): Promise<unknown> {
   const entry = entries.get(name);
   // A nested call's tool need not be in the toolbox, and may share its name with one that is.
-  if (entry && (!isNested || !schema || canonicalJson(schema) === canonicalJson(entry.spec.inputSchema))) {
-    const reading = { ...entry, tool: { ...NO_TOOL, reader: entry.tool.reader } };
-    const call = prepareCall({ catalog: undefined, entry: reading, values: {} }, { name, arguments: input }, {});
-    return readEdit(frameOf(call), input);
+  const isIts = entry && (!isNested || !schema || canonicalJson(schema) === canonicalJson(entry.spec.inputSchema));
+  const reader = isIts ? entry.tool.reader : schema && argumentReader({ name, input: schema });
+  if (!reader) {
+    throw new SetupError(
+      `This toolbox lacks the tool "${name}", so it cannot check an edit. Decide on the one that it paused in.`,
+    );
   }
-  if (schema) return checkedJson(input, schema, `The edited input of "${name}"`);
-  throw new SetupError(
-    `This toolbox lacks the tool "${name}", so it cannot check an edit. Decide on the one that it paused in.`,
-  );
+  const reading = { ...(isIts ? entry : surroundings), spec: { ...NO_TOOL.spec, name }, tool: { ...NO_TOOL, reader } };
+  const call = prepareCall({ catalog: undefined, entry: reading, values: {} }, { name, arguments: input }, {});
+  return readEdit(frameOf(call), input);
 }
 
 /** What `resumeReady` takes, once the compiler has checked the context. */

@@ -42,3 +42,7 @@ it("still does so in a toolbox of 1,000 tools", () => {
   writeFileSync(join(folder, "thousand.ts"), source.join("\n"));
   expect(compile(join(folder, "thousand.ts"))).toBe("");
 });
+
+it("types steps, client tools and the methods for pauses", () => {
+  expect(compile(join(import.meta.dirname, "pauses.ts"))).toBe("");
+});

@@ -50,7 +50,11 @@ async function approve(frame: Frame, next: Next): Promise<Outcome> {
   const pause = newPause(key, { ...request, name, input: copyData(shown.input), schema: tool.spec.inputSchema });
   const decision = await askOnTheSpot(frame, pause);
   if (decision) {
-    const decided = { ...pause, schema: undefined, decision: await stamp(decision, (input) => readEdit(frame, input)) };
+    const decided = {
+      ...pause,
+      schema: undefined,
+      decision: await stamp(pause, decision, (input) => readEdit(frame, input)),
+    };
     return obey({ ...frame, pauses: [...pausesOf(frame), decided] }, decided, frame.input, next);
   }
   // An adapter's caller that could not be asked would never hear of a pause. A reviewer's does not need the caller.

@@ -13,7 +13,8 @@ async function claimAndRun(frame: Frame, next: Next): Promise<Outcome> {
   const { handle, journal, parent, tool } = frame;
   const hasRecord = isRecorded(frame);
   if (parent && tool.effect !== "read") {
-    await journal?.add({ type: "write", ...placeOf(frame), hasNoRecord: hasRecord ? undefined : true });
+    const isStep = parent.frame.tool.injection.hasSteps || undefined;
+    await journal?.add({ type: "write", ...placeOf(frame), hasNoRecord: hasRecord ? undefined : true, isStep });
   }
   if (!handle || !hasRecord) return next(frame);
 

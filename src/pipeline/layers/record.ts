@@ -142,10 +142,19 @@ async function suspend(frame: Frame, { store, key, patience }: CallHandle, pause
 }
 
 /** A call with steps is not listed as an unknown outcome while its own steps are. */
-function blockersOf({ tool, parent, journal, key }: Frame, result: ToolResult): string[] | undefined {
-  if (!tool.injection.hasSteps || parent || !isUnknown(result)) return undefined;
-  const lost = journal?.writesBelow("").doubtful.filter(({ isLost }) => isLost) ?? [];
-  return lost.length > 0 ? lost.map(({ path }) => keyAt(key, path)) : undefined;
+function blockersOf(frame: Frame, result: ToolResult): string[] | undefined {
+  if (frame.parent || !isUnknown(result) || !isBlockedBySteps(frame)) return undefined;
+  return lostBelow(frame).map((path) => keyAt(frame.key, path));
+}
+
+/** Whether a tool with steps, this one or one below it, has lost a write and can go on once that is settled. */
+export function isBlockedBySteps(call: Call): boolean {
+  const { tool, journal } = call;
+  return !tool.once && lostBelow(call).some((path) => tool.injection.hasSteps || journal?.step(path)?.write?.isStep);
+}
+
+function lostBelow({ journal, path }: Call): string[] {
+  return journal?.writesBelow(path).doubtful.flatMap((write) => (write.isLost ? write.path : [])) ?? [];
 }
 
 /** Takes the pauses that a call has ended without off the lists. One that stays is withdrawn when it comes due. */
