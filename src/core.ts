@@ -1,6 +1,13 @@
 // The one door through which adapters and the command reach the core. It is no part of the public API.
 // To run a call: `findTarget`, then `prepareCall` with an `Entrance` that says whose it is, then `runCall`.
-export { agent } from "./agent/agent.js";
+export { agent, settingsOfAgent } from "./agent/agent.js";
+export type { AgentSettings } from "./agent/plan.js";
+export { KeyReused } from "./agent/thread/drive-thread.js";
+export { readThread } from "./agent/thread/thread.js";
+export type { Thread } from "./agent/thread/types.js";
+export type { CallView, MessageView, ThreadView } from "./agent/thread/view.js";
+export { isForCaller, messageIdOf, toolCallIdOf } from "./agent/thread/waiting.js";
+export type { Agent } from "./agent/types.js";
 export { hostValues, type Values } from "./context/injection.js";
 export type { Injections } from "./context/keys.js";
 export type { Holding, HostValues, InjectedValues, NoContext } from "./context/needs.js";

@@ -2,15 +2,17 @@ import type { Values } from "../context/injection.js";
 import type { NoContext } from "../context/needs.js";
 import { findDue } from "../journal/due.js";
 import { deriveKey, runKeyOf } from "../journal/keys.js";
+import type { RunRecord, ThreadRecord } from "../journal/records.js";
 import { actorFor, hasActor } from "../pipeline/actor.js";
 import { eventStream } from "../pipeline/event-stream.js";
 import { union } from "../pipeline/lineage.js";
 import type { StartOptions } from "../pipeline/options.js";
 import { runCall } from "../pipeline/pipeline.js";
 import { checkKey, prepareCall } from "../pipeline/prepare.js";
-import { checkValues, wholeNumber } from "../protocol/check-options.js";
+import { checkValues, milliseconds, wholeNumber } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { secretId } from "../protocol/ids.js";
+import { DAY } from "../protocol/pause.js";
 import type { RunResult } from "../protocol/run.js";
 import { requireInventory } from "../toolbox/inventory.js";
 import { type ReadyOptions, resumeEach } from "../toolbox/pauses.js";
@@ -18,9 +20,14 @@ import { agentAsTool } from "./as-tool.js";
 import { drive, driveIfReady } from "./drive.js";
 import { openingOf } from "./opening.js";
 import type { AgentSettings, Plan } from "./plan.js";
+import { listThreads, resumeThreadIfReady, threadIdOfRun, threadOf } from "./thread/thread.js";
+import type { ThreadQuery } from "./thread/types.js";
 import type { Agent, AgentOptions, RunOptions } from "./types.js";
 
 type Options = StartOptions & RunOptions<unknown>;
+type Ready = ThreadRecord | (RunRecord & { actor: string; runId: string });
+
+const SETTINGS = Symbol.for("toolhaft.agent");
 
 /** Puts a model in a loop with a toolbox. An agent holds nothing of a run, so one can serve many at once. */
 export function agent<Context = NoContext>(options: AgentOptions<Context>): Agent<Context> {
@@ -39,28 +46,40 @@ export function agent<Context = NoContext>(options: AgentOptions<Context>): Agen
 
   async function resume(id: string, given: Options = {}): Promise<RunResult> {
     checkKey(id, "id");
+    const { context, ...others } = given;
+    const threadId = await threadIdOfRun(settings, id, context);
+    if (threadId !== undefined) return threadOf(settings, threadId, { context }).resume(others);
     return drive(settings, storedPlan(settings, id, given, "A resume"), given);
   }
 
-  async function readyRuns(): Promise<{ actor: string; runId: string }[]> {
+  async function findReady(): Promise<Ready[]> {
     if (name === undefined)
       throw new SetupError('resumeReady() needs an agent with a "name", by which it knows its own runs.');
-    const { runs } = await findDue(box.store);
-    return [...runs.values()].flatMap(({ agent, actor, runId }) =>
-      agent === name && actor && runId ? { actor, runId } : [],
-    );
+    const { runs, threads } = await findDue(box.store);
+    return [...runs.values(), ...threads.values()].filter((record): record is Ready => record.agent === name);
   }
 
-  return {
+  function resumeIfReady(ready: Ready, given: Options): Promise<RunResult | undefined> {
+    if (ready.kind === "thread") return resumeThreadIfReady(settings, ready, given);
+    return driveIfReady(settings, storedPlan(settings, ready.runId, given, "A resume"), given);
+  }
+
+  const methods = {
     run,
     stream: (input: unknown, given: Options = {}) => eventStream(given, (streamed) => run(input, streamed)),
     resume,
-    resumeReady: (given: ReadyOptions = {}) =>
-      resumeEach(readyRuns, given, ({ runId }, each) =>
-        driveIfReady(settings, storedPlan(settings, runId, each, "A resume"), each),
-      ),
+    streamResume: (id: string, given: Options = {}) => eventStream(given, (streamed) => resume(id, streamed)),
+    resumeReady: (given: ReadyOptions = {}) => resumeEach(findReady, given, resumeIfReady),
+    thread: (id: string, given?: Options) => threadOf(settings, id, given),
+    threads: (query?: ThreadQuery) => listThreads(settings, query),
     asTool: (toolOptions: Parameters<typeof agentAsTool>[1]) => agentAsTool(settings, toolOptions),
-  } as unknown as Agent<Context>;
+  };
+  return Object.defineProperty(methods, SETTINGS, { value: settings }) as unknown as Agent<Context>;
+}
+
+/** An agent's name, toolbox and other settings. Gives nothing for anything that is not an agent. */
+export function settingsOfAgent(candidate: unknown): AgentSettings | undefined {
+  return (candidate as { [SETTINGS]?: AgentSettings } | null | undefined)?.[SETTINGS];
 }
 
 /** A run's key is scoped to its actor, and each call's is made from it, the step and the position. */
@@ -108,6 +127,7 @@ function settingsOf({
   maxSteps = 20,
   window = Infinity,
   name,
+  keepThreads = 90 * DAY,
   onEvent,
 }: AgentOptions<Values>): AgentSettings {
   if (typeof model?.generate !== "function") {
@@ -115,7 +135,15 @@ function settingsOf({
       'agent() needs a "model": an object with generate(request), such as openaiChatModel(client, params).',
     );
   }
-  checkValues("agent()", { maxSteps, window }, { maxSteps: wholeNumber(1), window: wholeNumber(1) });
+  checkValues(
+    "agent()",
+    { maxSteps, window, keepThreads },
+    {
+      maxSteps: wholeNumber(1),
+      window: wholeNumber(1),
+      keepThreads: milliseconds(1, Infinity, "milliseconds, or Infinity"),
+    },
+  );
   const box = requireInventory(tools, 'The "tools" of agent()');
   return {
     model,
@@ -124,6 +152,7 @@ function settingsOf({
     maxSteps,
     window,
     name,
+    keepThreads: Math.min(keepThreads, 36_500 * DAY),
     listeners: union(onEvent ? [onEvent] : [], box.surroundings.listeners),
   };
 }

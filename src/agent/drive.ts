@@ -5,14 +5,12 @@ import { lineageOf, union } from "../pipeline/lineage.js";
 import type { StartOptions } from "../pipeline/options.js";
 import { uniqueId } from "../protocol/ids.js";
 import type { RunResult } from "../protocol/run.js";
-import { abortedOf, Stop, whenStopped } from "../protocol/waiting.js";
+import { abortedOf, ignore, Stop, whenStopped } from "../protocol/waiting.js";
 import { announce } from "./events.js";
 import { History, nextOf } from "./history.js";
 import { type Ending, LiveRun } from "./live-run.js";
-import { endingAt, loop } from "./loop.js";
+import { driverOf, endingAt, loop } from "./loop.js";
 import type { AgentSettings, Plan } from "./plan.js";
-import { Prompt } from "./prompt.js";
-import { Repeats } from "./repeats.js";
 import { NoSuchRun, type Opened, releaseRun, type RunHandle, stillWaiting, takeRun } from "./run-record.js";
 
 /** Takes a run, new or stored, drives it as far as it goes, and lets it go. */
@@ -33,9 +31,8 @@ async function takeAndDrive(
   options: StartOptions,
   skipsIdle: boolean,
 ): Promise<RunResult | undefined> {
-  const inherited = lineageOf(options);
-  const { signals, unlink } = joined(inherited.signals);
-  const lineage = { ...inherited, signals, listeners: union(agent.listeners, inherited.listeners) };
+  const { lineage, unlink } = lineageOfRun(agent, options);
+  const { signals } = lineage;
   const { home } = plan;
   const handle = home && new RecordHandle<RunRecord>(home.store, home.key, { ...PATIENT, signals });
   let opened: (Opened & { fault?: Ending }) | undefined;
@@ -44,7 +41,12 @@ async function takeAndDrive(
     opened = await open(agent, plan, handle, lineage);
     if (opened.isIdle && skipsIdle) return undefined;
     const run = new LiveRun(plan.id, opened.history, handle, agent.window);
-    return (result = await announced(agent, plan, run, opened, lineage, options.context));
+    const { isResumed, isIdle, fault } = opened;
+    const known: Ending | undefined = fault ?? (isIdle && run.history.isOpen ? { status: "paused" } : undefined);
+    const work = async (below: Lineage): Promise<RunResult> =>
+      run.result(known ?? (await loop(driverOf({ agent, plan, run, context: options.context, lineage: below }))));
+    const failed = (error: unknown): RunResult => run.result({ status: "failed", error });
+    return (result = await announced(agent, { runId: plan.id, isResumed, lineage }, work, failed));
   } finally {
     if (handle)
       await releaseRun(plan, handle, opened?.fault ? undefined : opened?.history, result?.status === "paused");
@@ -82,43 +84,42 @@ async function open(
   }
 }
 
-async function announced(
+/** Does a run's work between its start and end events. `failed` gives the result for the end event if the work throws. */
+export async function announced(
   agent: AgentSettings,
-  plan: Plan,
-  run: LiveRun,
-  { isResumed: resumed, isIdle, fault }: Opened & { fault?: Ending },
-  lineage: Lineage,
-  context: object | undefined,
+  { runId, isResumed, lineage }: { runId: string; isResumed: boolean; lineage: Lineage },
+  work: (lineage: Lineage) => Promise<RunResult>,
+  failed: (error: unknown) => RunResult,
 ): Promise<RunResult> {
   const id = uniqueId();
-  const { runId } = run;
   const { provider, name: model } = agent.model;
-  const finish = (ending: Ending): RunResult => {
-    const result = run.result(ending);
+  announce(lineage, { type: "run_start", id, runId, agent: agent.name, provider, model, resumed: isResumed });
+  try {
+    const result = await work({ ...lineage, parentId: id });
     announce(lineage, { type: "run_end", id, runId, result });
     return result;
-  };
-
-  announce(lineage, { type: "run_start", id, runId, agent: agent.name, provider, model, resumed });
-  if (fault) return finish(fault);
-  if (isIdle && run.history.isOpen) return finish({ status: "paused" });
-  const prompt = new Prompt(agent.box, agent.instructions, context);
-  try {
-    return finish(
-      await loop({ agent, plan, run, prompt, repeats: new Repeats(), context, lineage: { ...lineage, parentId: id } }),
-    );
   } catch (error) {
-    finish({ status: "failed", error });
+    announce(lineage, { type: "run_end", id, runId, result: failed(error) });
     throw error;
   }
 }
 
-/** One signal for several, as a model's request takes. `AbortSignal.any` cannot be unlinked from one that outlives the run. */
-function joined(signals: readonly AbortSignal[]): { signals: readonly AbortSignal[]; unlink: () => void } {
-  if (signals.length <= 1) return { signals, unlink: () => {} };
+/**
+ * What a run inherits, with one signal for all, as a model's request takes. Call `unlink` at its end:
+ * `AbortSignal.any` cannot be unlinked from a signal that outlives the run.
+ */
+export function lineageOfRun(
+  agent: AgentSettings,
+  options: StartOptions,
+  own: readonly AbortSignal[] = [],
+): { lineage: Lineage; unlink: () => void } {
+  const inherited = lineageOf(options);
+  const signals = union(inherited.signals, own);
+  const lineage = { ...inherited, signals, listeners: union(agent.listeners, inherited.listeners) };
+  if (signals.length <= 1) return { lineage, unlink: ignore };
   const controller = new AbortController();
   return {
-    signals: [controller.signal],
+    lineage: { ...lineage, signals: [controller.signal] },
     unlink: whenStopped(signals, Infinity, ({ reason }) => controller.abort(reason)),
   };
 }

@@ -1,5 +1,6 @@
 import { restoreResult, type StoredResult, storeResult } from "../journal/stored-result.js";
-import type { Message, ModelReply, ToolMessage } from "../protocol/model.js";
+import type { ToolCall } from "../protocol/call.js";
+import type { Message, ModelReply, ToolMessage, UserMessage } from "../protocol/model.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { RunState } from "../protocol/run.js";
 import type { Patch } from "./patch.js";
@@ -12,8 +13,32 @@ export type RunEntry =
   /** `direct` is the position of the result that ends the run. */
   | { type: "results"; results: ToolResult[]; direct?: number }
   /** Final results for some of the calls that `results` left pending. Format 1 lacks this, and repeats `results`. */
-  | { type: "updates"; positions: number[]; results: ToolResult[]; direct?: number };
+  | { type: "updates"; positions: number[]; results: ToolResult[]; direct?: number }
+  | ThreadEntry;
 
+/** What only a thread's log holds. There each run begins with `turn`, in place of `start`. */
+export type ThreadEntry =
+  /** `index` counts the messages before this one. */
+  | { type: "turn"; runId: string; index: number; message: UserMessage; key?: string }
+  /** Closes a step whose calls still wait, by giving each of them a stand-in result. */
+  | { type: "standIns"; calls: WaitingCall[]; results: ToolResult[] }
+  /** The one result of a call that had a stand-in. `input` is what it ran with. */
+  | { type: "late"; key: string; id: string; input: unknown; results: [ToolResult] };
+
+/** A call that has a stand-in result in a thread, and no outcome there yet. */
+export type WaitingCall = {
+  /** The key of its record. A call that joined an earlier one has that one's key. */
+  key: string;
+  /** Names it in the thread. */
+  id: string;
+  position: number;
+  request: ToolCall;
+  /** When its first pause expires. Absent if it was stopped before it paused. */
+  expiresAt?: number;
+};
+
+export type TurnEntry = Extract<RunEntry, { type: "turn" }>;
+export type LateEntry = Extract<RunEntry, { type: "late" }>;
 export type StartEntry = Extract<RunEntry, { type: "start" }>;
 
 type NamedResult = StoredResult & { callId: string; name: string };

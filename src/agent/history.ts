@@ -11,12 +11,16 @@ export type Changeable = { input: UserMessage; state: RunState; expanded: number
 /** Where a run stands: the sum of its entries. */
 export class History {
   readonly messages: Message[];
-  readonly inputIndex: number;
+  /** How many earlier messages of a thread were left in the store. */
+  skipped = 0;
+  inputIndex: number;
   /** What the log holds of the changeable part, to tell what has changed since. */
-  readonly saved: Changeable;
-  readonly results: ToolResult[] = [];
-  readonly usage: Usage = { inputTokens: 0, outputTokens: 0 };
+  saved: Changeable;
+  results: ToolResult[] = [];
+  usage: Usage = { inputTokens: 0, outputTokens: 0 };
   step = 0;
+  /** The step after which a late outcome came, from which `maxSteps` counts anew. */
+  stepOfNews: number | undefined;
   reply: ModelReply | undefined;
   /** The latest reply has calls that lack a final result. */
   isOpen = false;
@@ -28,6 +32,11 @@ export class History {
     this.messages = [...messages];
     this.inputIndex = messages.findLastIndex(({ role }) => role === "user");
     this.saved = { input: copyData(messages[this.inputIndex] as UserMessage), state, expanded: 0, offered: [] };
+  }
+
+  /** Counts the skipped messages too. */
+  get length(): number {
+    return this.skipped + this.messages.length;
   }
 
   apply(entry: RunEntry): void {
@@ -66,10 +75,12 @@ export class History {
 }
 
 /** What a run does next. It follows from the history alone, so a resumed run decides as a live one would. */
-export function nextOf({ reply, direct, step, isOpen }: History, maxSteps: number): "think" | "act" | RunStatus {
+export function nextOf(history: History, maxSteps: number): "think" | "act" | RunStatus {
+  const { reply, direct, step, stepOfNews, isOpen } = history;
   if (isOpen) return "act";
+  if (step === stepOfNews) return "think";
   if (reply?.finish === "refused") return "refused";
   if (reply?.calls.length === 0) return reply.finish === "stop" ? "done" : "truncated";
   if (direct) return "done";
-  return step >= maxSteps ? "max_steps" : "think";
+  return step - (stepOfNews ?? 0) >= maxSteps ? "max_steps" : "think";
 }

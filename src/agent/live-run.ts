@@ -16,6 +16,8 @@ import { Window } from "./window.js";
 /** Why a run goes no further. `unstored` is what the calls of its last step gave, where a stop left that step open. */
 export type Ending = { status: RunStatus; error?: unknown; unstored?: readonly ToolResult[] };
 
+type Log = Pick<RunHandle, "append">;
+
 /** A change sets a value, so storing it twice does no harm, and a write's result waits on it. */
 const TRIES_FOR_CHANGES = 3;
 
@@ -24,23 +26,24 @@ export class LiveRun implements RunLink {
   readonly current: Changeable;
   /** The results of this step so far. */
   stepResults: ToolResult[] = [];
-  readonly #window: Window;
+  readonly window: Window;
   #lent: Run | undefined;
   #saving: Promise<void> | undefined;
 
   constructor(
     readonly runId: string,
     readonly history: History,
-    private readonly log: RunHandle | undefined,
+    private readonly log: Log | undefined,
     windowSize: number,
+    readonly threadId?: string,
   ) {
     this.current = copyData(history.saved);
-    this.#window = new Window(history, this.current, windowSize);
+    this.window = new Window(history, this.current, windowSize);
   }
 
   /** What the model is shown next. */
   view(): { messages: readonly Message[]; hidden: number } {
-    return { messages: this.#window.messages(), hidden: this.#window.hidden() };
+    return { messages: this.window.messages(), hidden: this.window.hidden() };
   }
 
   /** Stores an entry, and only then takes it as having happened. */
@@ -73,7 +76,7 @@ export class LiveRun implements RunLink {
     return this.#lent && this.log ? this.#save(this.log) : undefined;
   }
 
-  async #save(log: RunHandle): Promise<void> {
+  async #save(log: Log): Promise<void> {
     let patches;
     try {
       patches = difference(this.history.saved, this.current);
@@ -91,29 +94,35 @@ export class LiveRun implements RunLink {
   }
 
   lend(): Run {
-    return (this.#lent ??= runOf(this, this.#window));
+    return (this.#lent ??= runOf(this, this.window));
   }
 
   result({ status, error, unstored }: Ending): RunResult {
     const { messages, results, partial, direct, reply, usage } = this.history;
     const open = unstored ?? partial;
-    const waiting = open.filter((each) => each.status === "pending");
-    const pauses = waiting.flatMap((each) => each.pauses);
-    const approvalsOf = ({ pauses, approval }: (typeof waiting)[number]) =>
-      pauses.length > 0 ? pauses.filter(({ kind }) => kind === "approval").map(requestOf) : [approval];
+    const isClosed = unstored?.every((each) => each.status !== "pending");
     const result: RunResult = {
       id: this.runId,
       status,
       text: direct ? textOf(direct) : (reply?.text ?? ""),
-      messages: unstored && waiting.length === 0 ? [...messages, { role: "tool", results: [...unstored] }] : messages,
+      messages: unstored && isClosed ? [...messages, { role: "tool", results: [...unstored] }] : messages,
       results: open.length > 0 ? [...results, ...open] : results,
-      pauses,
-      approvals: waiting.flatMap(approvalsOf),
+      ...pausesAmong(open),
       state: this.current.state,
       usage,
     };
     return status === "failed" ? withHidden(result, "error", error) : result;
   }
+}
+
+/** What these results wait for. Calls that joined one pause list it once. */
+export function pausesAmong(results: readonly ToolResult[]): Pick<RunResult, "pauses" | "approvals"> {
+  const waiting = results.filter((each) => each.status === "pending");
+  const approvalsOf = ({ pauses, approval }: (typeof waiting)[number]) =>
+    pauses.length > 0 ? pauses.filter(({ kind }) => kind === "approval").map(requestOf) : [approval];
+  const once = <Item extends { id: string }>(items: Item[]): Item[] =>
+    items.length > 1 ? [...new Map(items.map((item) => [item.id, item])).values()] : items;
+  return { pauses: once(waiting.flatMap((each) => each.pauses)), approvals: once(waiting.flatMap(approvalsOf)) };
 }
 
 /** The run as tools see it, with no way from it to the log or the context. */

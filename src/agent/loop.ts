@@ -13,13 +13,13 @@ import { announce } from "./events.js";
 import { nextOf } from "./history.js";
 import type { Ending, LiveRun } from "./live-run.js";
 import type { AgentSettings, Plan } from "./plan.js";
-import type { Prompt } from "./prompt.js";
-import type { Repeats } from "./repeats.js";
+import { Prompt } from "./prompt.js";
+import { Repeats } from "./repeats.js";
 
 /** What the loop works on. */
 export type Driver = {
   readonly agent: AgentSettings;
-  readonly plan: Plan;
+  readonly plan: Pick<Plan, "prepare" | "run">;
   readonly run: LiveRun;
   readonly prompt: Prompt;
   readonly repeats: Repeats;
@@ -27,6 +27,11 @@ export type Driver = {
   /** What the run's steps inherit. */
   readonly lineage: Lineage;
 };
+
+export function driverOf(parts: Omit<Driver, "prompt" | "repeats">): Driver {
+  const { agent, context } = parts;
+  return { ...parts, prompt: new Prompt(agent.box, agent.instructions, context), repeats: new Repeats() };
+}
 
 /** Thinks and acts in turn until the run ends or pauses. It throws only what is the host's to handle. */
 export async function loop(driver: Driver): Promise<Ending> {
@@ -47,7 +52,7 @@ export function endingAt({ signals }: Lineage, error: unknown): Ending {
 }
 
 /** With `isResumed`, the step's reply was stored before a pause or a crash, and is not asked for again. */
-async function takeStep(driver: Driver, isResumed: boolean): Promise<Ending | undefined> {
+export async function takeStep(driver: Driver, isResumed: boolean): Promise<Ending | undefined> {
   const { agent, run, prompt, lineage } = driver;
   const id = uniqueId();
   const step = isResumed ? run.history.step : run.history.step + 1;

@@ -18,6 +18,7 @@ export type AgentSettings = {
   readonly maxSteps: number;
   readonly window: number;
   readonly name: string | undefined;
+  readonly keepThreads: number;
   readonly listeners: Lineage["listeners"];
 };
 

@@ -78,8 +78,8 @@ async function readHistory({ id, opening }: Plan, handle: RunHandle): Promise<Hi
 
 /** The results of the open step with their pauses, if every call that has no final result still waits for an answer. */
 export async function stillWaiting(
-  { keyOf }: Plan,
-  handle: RunHandle,
+  { keyOf }: Pick<Plan, "keyOf">,
+  handle: Pick<RunHandle, "store" | "patience">,
   { partial, step }: History,
 ): Promise<ToolResult[] | undefined> {
   if (!keyOf || partial.length === 0) return undefined;

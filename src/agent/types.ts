@@ -7,6 +7,7 @@ import type { RunResult, RunState } from "../protocol/run.js";
 import type { Tool } from "../tool/built-tool.js";
 import type { ToolOptions } from "../tool/definition.js";
 import type { ReadyOptionsFor, Toolbox } from "../toolbox/types.js";
+import type { Thread, ThreadInfo, ThreadQuery } from "./thread/types.js";
 
 export type AgentOptions<Context = NoContext> = {
   model: Model;
@@ -19,6 +20,8 @@ export type AgentOptions<Context = NoContext> = {
   window?: number;
   /** Labels the run's events and spans, and tells this agent's runs from others in the store. */
   name?: string;
+  /** Milliseconds that a thread is kept once it is idle and nothing in it waits. The default is 90 days. */
+  keepThreads?: number;
   onEvent?: Listener;
 };
 
@@ -51,12 +54,22 @@ export interface Agent<Context = NoContext> extends Needs<Context> {
     input: string | readonly Message[],
     ...options: OptionsFor<Context, RunOptions<State>>
   ): AsyncGenerator<ToolEvent, RunResult<State>, undefined>;
-  /** Takes up a run that paused, failed, was aborted or lost its process. One that has ended gives its result again. */
+  /** Takes up a run that paused, failed, was aborted or lost its process. One that has ended gives its result again.
+   * The id of a thread's turn resumes that thread. */
   resume<State extends object = RunState>(
     id: string,
     ...options: OptionsFor<Context, Omit<CallOptions, "key">>
   ): Promise<RunResult<State>>;
-  /** Resumes every run of this agent that is ready or whose process died. The agent needs a `name`. */
+  /** `resume`, as events. Leaving early cancels the run. */
+  streamResume<State extends object = RunState>(
+    id: string,
+    ...options: OptionsFor<Context, Omit<CallOptions, "key">>
+  ): AsyncGenerator<ToolEvent, RunResult<State>, undefined>;
+  /** This actor's conversation with this id, which begins with its first `send`. The agent needs a `name`. */
+  thread(id: string, ...options: OptionsFor<Context, NoContext>): Thread;
+  /** A page of this actor's threads, the latest to change first. */
+  threads(...options: OptionsFor<Context, ThreadQuery>): Promise<ThreadInfo[]>;
+  /** Resumes every run and thread of this agent that is ready or whose process died. The agent needs a `name`. */
   resumeReady(...options: ReadyOptionsFor<Context>): Promise<RunResult[]>;
   /** This agent as a tool of another. It takes a task as text, and gets only the context that its own tools declare. */
   asTool(options: AgentToolOptions<Context>): Tool<{ input: string }, string, Context>;

@@ -31,6 +31,11 @@ export class Window {
     return start > this.history.inputIndex ? start - 1 : start;
   }
 
+  /** The first message that the next turn of a thread is likely to show. */
+  firstNeeded(): number {
+    return 0;
+  }
+
   #start(): number {
     const { messages, isOpen } = this.history;
     // While calls run, the count is of the request that led to them.

@@ -1,22 +1,24 @@
 import type { Store } from "../protocol/store.js";
 import { CallHandle } from "./call-handle.js";
 import { RecordHandle } from "./handle.js";
-import { runKeyOf } from "./keys.js";
+import { runKeyOf, threadKeyIn } from "./keys.js";
 import { findWaiting, isCall, type Listed, listRecords } from "./listing.js";
-import type { CallRecord, RunRecord } from "./records.js";
+import type { CallRecord, RunRecord, ThreadRecord } from "./records.js";
 import { withdraw } from "./waiting-calls.js";
 
-/** What can go on now, by key: bare calls, and the runs of agents. */
-export type Due = { calls: Map<string, CallRecord>; runs: Map<string, RunRecord> };
+/** What can go on now, by key: bare calls, and the runs and threads of agents. */
+export type Due = { calls: Map<string, CallRecord>; runs: Map<string, RunRecord>; threads: Map<string, ThreadRecord> };
 
 /** Finds what has had a pause answered or expire, or has lost its process. It reads nothing that still waits. */
 export async function findDue(store: Store): Promise<Due> {
-  const due: Due = { calls: new Map(), runs: new Map() };
+  const due: Due = { calls: new Map(), runs: new Map(), threads: new Map() };
   const isFree = ({ state, lapsed }: Omit<Listed, "key">): boolean => state === "waiting" || lapsed;
 
   async function add(listed: Listed): Promise<void> {
     if (!isCall(listed)) {
-      if (isFree(listed) && listed.record.runId !== undefined) due.runs.set(listed.key, listed.record as RunRecord);
+      const { key, record } = listed;
+      if (isFree(listed) && record.kind === "run" && record.runId !== undefined) due.runs.set(key, record);
+      if (isFree(listed) && record.kind === "thread") due.threads.set(key, record);
       return;
     }
     const { key, record } = listed;
@@ -31,8 +33,9 @@ export async function findDue(store: Store): Promise<Due> {
       if (canGoOn) due.calls.set(key, record);
       return;
     }
-    const runKey = runKeyOf(record.actor, record.runId);
-    const run = due.runs.has(runKey) ? undefined : await new RecordHandle<RunRecord>(store, runKey).read();
+    const runKey = threadKeyIn(record.runId) ?? runKeyOf(record.actor, record.runId);
+    const isKnown = due.runs.has(runKey) || due.threads.has(runKey);
+    const run = isKnown ? undefined : await new RecordHandle(store, runKey).read();
     if (run) await add({ ...run, key: runKey });
   }
 

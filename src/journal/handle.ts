@@ -128,6 +128,11 @@ export class RecordHandle<Kind extends AnyRecord> {
     return this.#ask(() => this.store.log(this.key));
   }
 
+  /** At least the last `count` entries of the log. */
+  tail(count: number): Promise<string[]> {
+    return this.#ask(() => this.store.tail?.(this.key, count) ?? this.store.log(this.key));
+  }
+
   async #append(entry: string, tries: number, earlier: Promise<void> | undefined): Promise<void> {
     if (earlier) await earlier;
     const { revision } = this.#seen as Seen<Kind>;

@@ -16,6 +16,20 @@ export function runKeyOf(actor: string, runId: string): string {
   return deriveKey("run", actor, runId);
 }
 
+export function threadKeyOf(actor: string, agent: string, threadId: string): string {
+  return deriveKey("thread", actor, agent, threadId);
+}
+
+/** The run id of a thread's turn. It holds the thread's key, so that whatever knows the run can find the thread. */
+export function turnIdOf(threadKey: string, name: string): string {
+  return `turn-${threadKey}-${name}`;
+}
+
+/** The key of the thread that a run is a turn of, if it is one. */
+export function threadKeyIn(runId: string): string | undefined {
+  return /^turn-([0-9a-f]{32})-[0-9a-f]{16}$/.exec(runId)?.[1];
+}
+
 /** The key of the run of an agent that is called as a tool. */
 export function nestedRunKeyOf(callKey: string): string {
   return deriveKey("nested run", callKey);

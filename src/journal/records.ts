@@ -4,6 +4,7 @@ import { canonicalJson } from "../protocol/canonical-json.js";
 import { SetupError } from "../protocol/errors.js";
 import { isRecord, type JsonSchema } from "../protocol/json.js";
 import type { PauseKind } from "../protocol/pause.js";
+import type { RunStatus } from "../protocol/run.js";
 import type { RecordLabels, RecordState, StoreRecord } from "../protocol/store.js";
 import type { StoredResult } from "./stored-result.js";
 
@@ -80,7 +81,27 @@ export type RunRecord = {
   keepUntil?: number;
 };
 
-export type AnyRecord = CallRecord | RunRecord;
+/** The head of a thread, whose turns are in its log. */
+export type ThreadRecord = {
+  kind: "thread";
+  actor: string;
+  /** The agent's name. */
+  agent: string;
+  threadId: string;
+  createdAt: number;
+  updatedAt: number;
+  /** How its latest turn ended. Absent while a turn runs. */
+  status?: RunStatus;
+  /** Lets the next turn start from the end of the log. Only `agent/thread/history.ts` reads it. */
+  checkpoint?: unknown;
+  dueAt?: number;
+  keepUntil: number;
+};
+
+/** A fact beside a thread, which says all that it has to by being there: that a key was sent, or that a turn is to stop. */
+export type ThreadNote = { kind: "thread note"; actor: string };
+
+export type AnyRecord = CallRecord | RunRecord | ThreadRecord | ThreadNote;
 
 /** A record with its state. */
 export type Standing<Kind extends AnyRecord = CallRecord> = { readonly state: RecordState; readonly record: Kind };
@@ -104,6 +125,7 @@ export function encode(record: AnyRecord): string {
 
 /** A record stays in format 1 while an older process would read it rightly, so that the two can share a store. */
 function needsFormat2(record: AnyRecord): boolean {
+  if (record.kind === "thread" || record.kind === "thread note") return true;
   if (record.kind === "run") return record.hasResumed === true;
   const isNew = ({ kind, from, outlivesExpiry, decision, input, path }: StoredPause): boolean =>
     Boolean(kind ?? from ?? outlivesExpiry ?? record.root) ||
@@ -136,6 +158,11 @@ export function decodeIfKnown({ data }: StoreRecord): AnyRecord | undefined {
 
 export const PAUSE_LIST = "pauses";
 
+/** The list of one agent's threads, on which the latest to change comes first. */
+export function threadListOf(agent: string): string {
+  return `threads of ${ownerLabel(agent)}`;
+}
+
 /** Only narrows a search, so it may be cut: readers compare the record's own `actor`. JSON keeps it printable. */
 export function ownerLabel(actor: string): string {
   return JSON.stringify(actor.slice(0, 100));
@@ -144,7 +171,11 @@ export function ownerLabel(actor: string): string {
 /** What a store that has `find` may search a record by. */
 export function labelsOf({ state, record }: Standing<AnyRecord>): RecordLabels {
   const owner = record.actor === undefined ? undefined : ownerLabel(record.actor);
-  if (state !== "waiting") return { owner, position: 0 };
+  if (record.kind === "thread") {
+    const { agent, updatedAt, dueAt, keepUntil } = record;
+    return { owner, list: threadListOf(agent), position: Number.MAX_SAFE_INTEGER - updatedAt, dueAt, keepUntil };
+  }
+  if (state !== "waiting" || record.kind === "thread note") return { owner, position: 0 };
   const pauses = record.kind === "call" ? currentPauses({ state, record }) : [];
   const [first] = pauses;
   if (!first) return { owner, position: 0, dueAt: record.dueAt, keepUntil: record.keepUntil };

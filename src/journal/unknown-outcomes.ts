@@ -40,7 +40,7 @@ export async function unknownOutcomes(store: Store): Promise<UnknownOutcome[]> {
   }).sort((a, b) => a.at - b.at);
 }
 
-function inputThatRan({ input, approvals }: CallRecord): unknown {
+export function inputThatRan({ input, approvals }: CallRecord): unknown {
   const approval = approvals?.findLast(({ path, decision }) => path === "" && decision);
   return approval?.decision?.input ?? approval?.input ?? input;
 }

@@ -1,12 +1,12 @@
 // What a paused call waits for is spread over its own record and those of the calls below it.
 import { DAY, type Pause } from "../protocol/pause.js";
-import type { Store } from "../protocol/store.js";
+import type { RecordState, Store } from "../protocol/store.js";
 import { CallHandle, changeCall } from "./call-handle.js";
 import { type Patience, RecordHandle } from "./handle.js";
 import { Journal } from "./journal.js";
 import { keyAt, nestedRunKeyOf } from "./keys.js";
 import { describePause } from "./pauses.js";
-import { type AnyRecord, currentPauses, isOpen, orderOf } from "./records.js";
+import { type CallRecord, currentPauses, isOpen, orderOf, type RunRecord, type StoredPause } from "./records.js";
 
 /** Every store keeps a waiting record this long. Only one that has `find` can be asked to keep it longer. */
 export const SURE_RETENTION = 7 * DAY;
@@ -35,13 +35,19 @@ export async function stillOpenPausesAt(store: Store, key: string, patience: Pat
   return stillOpenPauses(root, await journalOf(root));
 }
 
-/** Every pause that a call or one below it has had, answered or not, oldest first. */
-export async function allPausesAt(store: Store, key: string, patience: Patience): Promise<Pause[]> {
+/** Every pause that a call or one below it has had, answered or not, oldest first. `keep` narrows that. */
+export async function allPausesAt(
+  store: Store,
+  key: string,
+  patience: Patience,
+  keep: (pause: StoredPause, state: RecordState) => boolean = () => true,
+): Promise<Pause[]> {
   const root = new CallHandle(store, key, patience);
   const paused = (await journalOf(root)).allSteps().filter(({ hasPaused }) => hasPaused);
   const below = await Promise.all(paused.map(({ path }) => new CallHandle(store, keyAt(key, path), patience).read()));
   return [root.seen, ...below]
-    .flatMap((seen) => seen?.record.approvals?.map((pause) => ({ record: seen.record, pause })) ?? [])
+    .flatMap((seen) => seen?.record.approvals?.map((pause) => ({ ...seen, pause })) ?? [])
+    .filter(({ pause, state }) => keep(pause, state))
     .sort((a, b) => orderOf(a.pause) - orderOf(b.pause))
     .map(({ record, pause }) => describePause(record, pause));
 }
@@ -58,6 +64,12 @@ export async function withdraw(store: Store, key: string, patience?: Patience): 
   await changeCall(store, key, (seen) => (seen?.state === "waiting" ? { type: "release" } : undefined), patience);
 }
 
+/** Takes the pauses of an outermost call, and of all the calls below it, off the lists. */
+export async function withdrawAll(store: Store, rootKey: string, patience: Patience): Promise<void> {
+  const steps = (await journalOf(new CallHandle(store, rootKey, patience))).unfinishedBelow("");
+  for (const key of [...steps.map(({ path }) => keyAt(rootKey, path)), rootKey]) await withdraw(store, key, patience);
+}
+
 /**
  * Keeps a paused call, and all that waits below it, until the longest pause beside it has ended. A short pause would
  * else be cleared with its answer, while nobody has had a reason to resume the call.
@@ -69,7 +81,7 @@ export async function outlast(store: Store, rootKey: string, until: number, pati
   const waiting = journal.unfinishedBelow("").filter((step) => journal.isWaiting(step));
   const calls = [rootKey, ...waiting.map(({ path }) => keyAt(rootKey, path))];
   for (const key of calls.flatMap((call) => [call, nestedRunKeyOf(call)])) {
-    const handle = new RecordHandle<AnyRecord>(store, key, patience);
+    const handle = new RecordHandle<CallRecord | RunRecord>(store, key, patience);
     // The day of slack keeps each new pause from rewriting all the records beside it.
     for (let seen = await handle.read(); seen?.state === "waiting"; seen = await handle.read()) {
       const { state, record } = seen;

@@ -2,7 +2,8 @@ import type { ContentPart, ToolCall } from "./call.js";
 import type { ToolResult } from "./result.js";
 import type { ToolSpec } from "./spec.js";
 
-export type UserMessage = { role: "user"; content: ContentPart[] };
+/** `late` marks a message that the user did not write: it tells the model how a call that had waited in a thread ended. */
+export type UserMessage = { role: "user"; content: ContentPart[]; late?: true };
 /** `native` is the provider's own form of the turn, as JSON, to be replayed untouched. */
 export type AssistantMessage = { role: "assistant"; text: string; calls: ToolCall[]; native?: unknown };
 export type ToolMessage = { role: "tool"; results: ToolResult[] };

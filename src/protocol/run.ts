@@ -9,11 +9,13 @@ export type RunStatus = "done" | "paused" | "max_steps" | "truncated" | "refused
 export type RunState = Record<string, unknown>;
 
 /** How a run ended, or where it paused. */
-export type RunResult<State = RunState> = {
+export type RunResult<State = RunState, Output = unknown> = {
   id: string;
   status: RunStatus;
   /** The model's last text, or the result of a `returnDirect` tool. */
   text: string;
+  /** The final answer of an agent that has `output`, once the run is `done`. */
+  output?: Output;
   /** The whole history. Every call in it has its result, so a later run can continue from it. */
   messages: Message[];
   /** The results of this run's calls, in order. */

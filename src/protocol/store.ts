@@ -72,6 +72,8 @@ export interface Store {
   append(key: string, revision: string, entry: string): Promise<boolean>;
   /** The record's log, oldest first; empty if there is no record. */
   log(key: string): Promise<string[]>;
+  /** The last `count` entries of the log, oldest first. Without it, every turn of a thread reads the whole thread. */
+  tail?(key: string, count: number): Promise<string[]>;
   /**
    * The first `limit` records that match, by position and then by key. A store that has this must also honour
    * `keepUntil`. Without it, listings read every waiting record, and no pause can be longer than 7 days.

@@ -35,7 +35,8 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     if (!(value >= 1)) throw new SetupError(`The "${option}" of memoryStore() must be 1 or more.`);
   }
   const slots = new Map<string, Slot>();
-  const queues: Record<RecordState, Queue> = {
+  const queues: Record<RecordState | "kept", Queue> = {
+    kept: { size: 0 },
     running: { size: 0 },
     waiting: { size: 0 },
     unknown: { size: 0 },
@@ -48,9 +49,9 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
 
   function unlink(slot: Slot): void {
     const { record, older, newer } = slot;
-    if (record.state === "finished") finishedBytes -= bytesOf(slot);
+    if (queueOf(record) === "finished") finishedBytes -= bytesOf(slot);
     large.delete(slot);
-    const queue = queues[record.state];
+    const queue = queues[queueOf(record)];
     if (older) older.newer = newer;
     else queue.oldest = newer;
     if (newer) newer.older = older;
@@ -65,7 +66,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
 
   function link(record: StoreRecord, earlier: Slot | undefined): Slot {
     if (earlier) unlink(earlier);
-    const queue = queues[record.state];
+    const queue = queues[queueOf(record)];
     const { log, logBytes = 0 } = earlier ?? {};
     const slot: Slot = { record, log, logBytes, writtenAt: Date.now(), older: queue.newest, newer: undefined };
     if (queue.newest) queue.newest.newer = slot;
@@ -73,15 +74,15 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     queue.newest = slot;
     queue.size++;
     slots.set(record.key, slot);
-    if (record.state === "finished") finishedBytes += bytesOf(slot);
-    if (record.state === "finished" && bytesOf(slot) > maxBytes / Math.min(capacity, 10_000)) large.add(slot);
+    if (queueOf(record) === "finished") finishedBytes += bytesOf(slot);
+    if (queueOf(record) === "finished" && bytesOf(slot) > maxBytes / Math.min(capacity, 10_000)) large.add(slot);
     return slot;
   }
 
   // Traffic must never push out a running call or a pause, nor a record the moment that it is written.
   function makeRoom(added: Slot): void {
-    const queue = queues[added.record.state];
-    if (added.record.state === "waiting") return clearWaiting(queue);
+    const queue = queues[queueOf(added.record)];
+    if (queue === queues.waiting || queue === queues.kept) return clearWaiting(queue);
     if (added.record.state === "running") return;
     while (queue.size > capacity) drop(queue.oldest as Slot);
     while (finishedBytes > maxBytes) {
@@ -150,13 +151,19 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       if (!slot) return false;
       (slot.log ??= []).push(entry);
       slot.logBytes += 2 * entry.length;
-      if (slot.record.state === "finished") finishedBytes += 2 * entry.length;
+      if (queueOf(slot.record) === "finished") finishedBytes += 2 * entry.length;
       return true;
     },
     async log(key) {
       return [...(slots.get(key)?.log ?? [])];
     },
+    tail: async (key, count) => slots.get(key)?.log?.slice(-count) ?? [],
   };
+}
+
+/** A finished record that must be kept until a date, as an idle thread must, is cleared by time and not by traffic. */
+function queueOf({ state, labels }: StoreRecord): RecordState | "kept" {
+  return state === "finished" && labels?.keepUntil !== undefined ? "kept" : state;
 }
 
 function bytesOf({ record, logBytes }: Slot): number {

@@ -33,6 +33,7 @@ const SQL = {
   get: `${SELECT} WHERE key = $1`,
   list: `${SELECT} WHERE state = $1`,
   log: "SELECT entry FROM toolhaft_log WHERE key = $1 ORDER BY position",
+  tail: "SELECT entry FROM toolhaft_log WHERE key = $1 ORDER BY position DESC LIMIT $2",
   create: `INSERT INTO toolhaft_records (key, revision, deadline, state, data) VALUES ($1, $2, ${DEADLINE}, $4, $5)
     ON CONFLICT DO NOTHING ${DURABLY}`,
   replace: `UPDATE toolhaft_records SET revision = $2, deadline = ${DEADLINE}, state = $4, data = $5
@@ -98,6 +99,8 @@ export function postgresStore(pool: PostgresPool, options: PostgresStoreOptions 
     get: (key) => attempt(() => stored(key)),
     list: (state) => read<StoredRecord>(SQL.list, state),
     log: async (key) => (await read<{ entry: string }>(SQL.log, key)).map(({ entry }) => entry),
+    tail: async (key, count) =>
+      (await attempt(() => query<{ entry: string }>(SQL.tail, [key, count]))).map(({ entry }) => entry).reverse(),
     async find(wanted) {
       if (!(await attempt(hasLabels))) throw missingLabels(tables);
       await relabel(

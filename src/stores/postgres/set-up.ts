@@ -43,6 +43,7 @@ const MIGRATE = `
 const ADD_LABELS = `
   ALTER TABLE toolhaft_records ADD COLUMN IF NOT EXISTS labelled text, ADD COLUMN IF NOT EXISTS owner text COLLATE "C",
     ADD COLUMN IF NOT EXISTS list text COLLATE "C", ADD COLUMN IF NOT EXISTS position bigint, ADD COLUMN IF NOT EXISTS due_at bigint;
+  CREATE INDEX IF NOT EXISTS toolhaft_log_in_order ON toolhaft_log (key, position);
   ${LABEL_INDEXES}`;
 
 const NOT_ALLOWED = "42501";

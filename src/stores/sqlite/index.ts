@@ -62,6 +62,7 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
   const get = database.prepare(`${select} WHERE key = ?`);
   const list = database.prepare(`${select} WHERE state = ?`);
   const log = database.prepare("SELECT entry FROM toolhaft_log WHERE key = ? ORDER BY position");
+  const tail = database.prepare("SELECT entry FROM toolhaft_log WHERE key = ? ORDER BY position DESC LIMIT ?");
   const create = database.prepare(
     `INSERT INTO toolhaft_records (revision, state, deadline, data, ${LABEL_COLUMNS.join(", ")}, key)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
@@ -111,6 +112,8 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
     get: (key) => attempt(() => (get.all(key) as Row[]).map(toRecord)[0]),
     list: (state) => attempt(() => (list.all(state) as Row[]).map(toRecord)),
     log: (key) => attempt(() => (log.all(key) as { entry: string }[]).map(({ entry }) => entry)),
+    tail: (key, count) =>
+      attempt(() => (tail.all(key, count) as { entry: string }[]).map(({ entry }) => entry).reverse()),
     async find(query) {
       await relabel(
         () => attempt(() => (unlabelled.all() as Row[]).map(toRecord)),

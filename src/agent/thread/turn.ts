@@ -1,0 +1,151 @@
+import { turnIdOf } from "../../journal/keys.js";
+import type { Lineage } from "../../pipeline/frame.js";
+import { runCall } from "../../pipeline/pipeline.js";
+import { findTarget, prepareCall } from "../../pipeline/prepare.js";
+import { resultForModel } from "../../pipeline/results.js";
+import { secretId } from "../../protocol/ids.js";
+import type { UserMessage } from "../../protocol/model.js";
+import { abortedOf } from "../../protocol/waiting.js";
+import type { TurnEntry, WaitingCall } from "../entries.js";
+import { nextOf } from "../history.js";
+import { type Ending, LiveRun } from "../live-run.js";
+import { type Driver, driverOf, loop, takeStep } from "../loop.js";
+import type { AgentSettings } from "../plan.js";
+import { stillWaiting } from "../run-record.js";
+import type { ThreadHistory } from "./history.js";
+import type { StoredThread } from "./stored-thread.js";
+import { callKeyOf, dueAtOf, isForCaller, join, repeatedBy, resumeWaiting, standInsFor } from "./waiting.js";
+
+/** A user's message, with the key that it was sent under. */
+export type Sent = { readonly message: UserMessage; readonly key: string | undefined };
+
+/** One send or resume of a thread. It runs the agent's usual loop, and deals with the calls that wait around it. */
+export class Turn {
+  readonly runId: string;
+  run: LiveRun;
+  /** For the calls of the open step that repeat a waiting call, that call's key, by position. */
+  readonly #joined = new Map<number, string>();
+  #ready: WaitingCall[] = [];
+  #canAct = false;
+
+  constructor(
+    private readonly agent: AgentSettings,
+    private readonly thread: StoredThread,
+    readonly history: ThreadHistory,
+    private readonly context: object | undefined,
+    readonly sent: Sent | undefined,
+  ) {
+    this.runId = sent ? turnIdOf(thread.key, secretId().slice(16)) : (history.turn as TurnEntry).runId;
+    this.run = this.#liveRun();
+  }
+
+  /** Finds the calls that can go on, and gives whether there is anything to do. It changes nothing in the store. */
+  async look({ answerer }: Lineage): Promise<boolean> {
+    const { thread, history } = this;
+    const dueTimes = await Promise.all(history.waiting.map(({ key }) => dueAtOf(thread, key)));
+    this.#ready = history.waiting.filter((_, index) => answerer ?? dueTimes[index] === 0);
+    if (history.isOpen) {
+      const keyOf = (step: number, position: number): string => callKeyOf(this.run.runId, step, position);
+      const results = answerer ? undefined : await stillWaiting({ keyOf }, thread, history);
+      if (results) history.partial = results;
+      this.#canAct = !results;
+    }
+    return (
+      this.sent !== undefined || this.#ready.length > 0 || this.#canAct || this.#next() === "think" || this.#mayGoOn()
+    );
+  }
+
+  async work(lineage: Lineage): Promise<Ending> {
+    const { history, sent } = this;
+    let driver = this.#driver(lineage);
+    const ending = this.#canAct ? await takeStep(driver, true) : undefined;
+    const stop = (ending?.status === "paused" ? undefined : ending) ?? (await this.#addLateOutcomes(driver));
+    // A call that cannot go on must not lock the chat.
+    if (stop && !sent) return stop;
+    if (sent) {
+      await this.#closeStep();
+      if (sent.key !== undefined) await this.thread.noteSend(sent.key);
+      await this.run.commit({ type: "turn", runId: this.runId, index: history.length, ...sent });
+      this.run = this.#liveRun();
+      driver = this.#driver(lineage);
+    }
+    for (;;) {
+      if (this.#mayGoOn()) await this.#closeStep();
+      if (this.#next() === "paused") return { status: "paused" };
+      const reached = await loop(driver);
+      if (reached.status !== "paused") return reached;
+    }
+  }
+
+  /** How a turn ends that has nothing to do. */
+  endingAtRest(): Ending {
+    const next = this.#next();
+    return { status: next === "think" || next === "act" ? "aborted" : next };
+  }
+
+  #next(): ReturnType<typeof nextOf> {
+    const { history, agent } = this;
+    return history.isOpen || history.isRepeating ? "paused" : nextOf(history, agent.maxSteps);
+  }
+
+  /** Whether the open step waits for nothing that the caller can answer, so that the model should say so. */
+  #mayGoOn(): boolean {
+    const { isOpen, partial } = this.history;
+    return isOpen && !partial.some((result) => result.status === "pending" && result.pauses.some(isForCaller));
+  }
+
+  async #closeStep(): Promise<void> {
+    const { agent, history, context } = this;
+    if (!history.isOpen) return;
+    const nameOf = (request: WaitingCall["request"]): string => findTarget(agent.box, request, context).entry.spec.name;
+    await this.run.commit(standInsFor(history, nameOf, this.#joined));
+    this.#joined.clear();
+  }
+
+  /** Gives an ending if the calls were cancelled. One that stopped for another reason goes on waiting. */
+  async #addLateOutcomes(driver: Driver): Promise<Ending | undefined> {
+    if (this.#ready.length === 0) return undefined;
+    const resumed = await Promise.all(
+      this.#ready.map((call) => resumeWaiting(driver, this.thread.address.actor, call)),
+    );
+    await this.run.saveChanges();
+    for (const entry of resumed.flatMap((each) => each.entry ?? [])) {
+      await this.#closeStep();
+      await this.run.commit(entry);
+    }
+    // A send does not throw for an earlier turn's call that still waits, or the thread could never be used again.
+    for (const { call, outcome, entry } of resumed) if (entry ?? !this.sent) resultForModel(call, outcome);
+    return abortedOf(driver.lineage.signals) && { status: "aborted" };
+  }
+
+  #liveRun(): LiveRun {
+    const { agent, thread, history } = this;
+    return new LiveRun(history.turn?.runId ?? this.runId, history, thread, agent.window, thread.address.threadId);
+  }
+
+  #driver(lineage: Lineage): Driver {
+    const { agent, thread, history, run, context } = this;
+    const positions = new WeakMap<object, number>();
+    const plan: Driver["plan"] = {
+      prepare({ target, request, options, step, position, isResumed, earlier }) {
+        const call = prepareCall(target, request, options, {
+          key: callKeyOf(run.runId, step, position),
+          past: isResumed ? "resumed" : "new",
+          mustExist: earlier?.status === "pending" && earlier.approval.expiresAt < Date.now(),
+          isLastResume: true,
+          actor: thread.address.actor,
+          run,
+        });
+        positions.set(call, position);
+        return call;
+      },
+      run: async (call) => {
+        const repeated = history.waiting.length > 0 ? await repeatedBy(call, history.waiting) : undefined;
+        const outcome = repeated && (await join(thread, call, repeated));
+        if (outcome) this.#joined.set(positions.get(call) as number, repeated.key);
+        return outcome ?? runCall(call);
+      },
+    };
+    return driverOf({ agent, plan, run, context, lineage });
+  }
+}

@@ -1,0 +1,106 @@
+// A thread as a user interface needs it, read without taking it.
+import type { ContentPart, ToolCall } from "../../protocol/call.js";
+import type { Pause, PauseKind } from "../../protocol/pause.js";
+import type { ToolResult } from "../../protocol/result.js";
+import type { RunStatus } from "../../protocol/run.js";
+import type { RunEntry, TurnEntry } from "../entries.js";
+import { lateMessageOf } from "./history.js";
+import type { StoredThread } from "./stored-thread.js";
+import { callKeyOf, messageIdOf, pausesAt, openPausesAt, toolCallIdOf } from "./waiting.js";
+
+export type CallView = ToolCall & {
+  /** Unique in the thread, unlike `id`, which is the model's own. See `toolCallIdOf`. */
+  toolCallId: string;
+  /** Its final result, late or not. It is never a stand-in, and never pending. */
+  result?: ToolResult;
+  /** What it waits for, until it has a result. It stays set between an answer and the resume. */
+  waiting?: PauseKind;
+  /** Its pauses that can be answered now. A call that repeats a waiting one shares that one's pauses and outcome. */
+  pauses: Pause[];
+  /** The model was given a stand-in result, so the outcome is, or will be, a `late` message too. */
+  hasStandIn: boolean;
+};
+
+/** `id` never changes: see `messageIdOf`. `runId` is that of the turn, as in its `run_start` event. */
+export type MessageView = { id: string; runId: string } & (
+  | { role: "user"; content: ContentPart[]; key?: string }
+  | { role: "assistant"; step: number; text: string; calls: CallView[] }
+  /** The outcome of the call `toolCallId`, which may be in an earlier turn. `content` is what the model was told. */
+  | { role: "late"; toolCallId: string; input: unknown; result: ToolResult; content: ContentPart[] }
+);
+
+export type ThreadView = {
+  /** `"running"` while a turn is in progress, and else how the latest one ended. One whose process died has `"failed"`. */
+  status: RunStatus | "running";
+  messages: MessageView[];
+  /** Pass it as `from` to read only the turn that is the latest now, as it then stands, and any after it. */
+  cursor: number;
+  /** Whether any call of the thread waits, also in a turn that was not read. */
+  isWaiting: boolean;
+};
+
+/** With `from: "latest"` it reads only the latest turn. Gives nothing if there is no such thread. */
+export async function viewOf(thread: StoredThread, from: number | "latest" = 0): Promise<ThreadView | undefined> {
+  // The record first, so that a view which says that a turn has ended holds all of that turn.
+  const seen = await thread.read();
+  if (!seen || !thread.exists) return undefined;
+  const entries = await (from === 0
+    ? thread.entries()
+    : thread.entriesFrom(({ index }) => from === "latest" || index <= from));
+  const { messages, unfinished } = messagesOf(entries);
+  await Promise.all(
+    Array.from(unfinished, async ([call, key]) => {
+      call.pauses = await openPausesAt(thread, key);
+      call.waiting = (call.pauses[0] ?? (await pausesAt(thread, key))[0])?.kind;
+    }),
+  );
+  return {
+    status: thread.isBusy ? "running" : (seen.record.status ?? "failed"),
+    messages,
+    cursor: entries.findLast((entry) => entry.type === "turn")?.index ?? 0,
+    isWaiting: seen.record.dueAt !== undefined || [...unfinished.keys()].some(({ waiting }) => waiting),
+  };
+}
+
+/** `unfinished` holds the calls that have no result, each with the key of its record. */
+function messagesOf(entries: readonly RunEntry[]): { messages: MessageView[]; unfinished: Map<CallView, string> } {
+  const messages: MessageView[] = [];
+  const unfinished = new Map<CallView, string>();
+  let { runId = "" } = (entries[0] ?? {}) as Partial<TurnEntry>;
+  let step = 0;
+  let calls: CallView[] = [];
+  function finish(call: CallView, result: ToolResult): void {
+    if (result.status === "pending") return;
+    call.result = result;
+    unfinished.delete(call);
+  }
+
+  for (const entry of entries) {
+    if (entry.type === "turn") {
+      [runId, step] = [entry.runId, 0];
+      messages.push({ id: messageIdOf(runId), runId, role: "user", content: entry.message.content, key: entry.key });
+    } else if (entry.type === "reply") {
+      step++;
+      calls = entry.reply.calls.map((call, position) => {
+        const view = { ...call, toolCallId: toolCallIdOf(runId, step, position), pauses: [], hasStandIn: false };
+        unfinished.set(view, callKeyOf(runId, step, position));
+        return view;
+      });
+      messages.push({ id: messageIdOf(runId, step), runId, role: "assistant", step, text: entry.reply.text, calls });
+    } else if (entry.type === "results" || entry.type === "updates") {
+      for (const [index, result] of entry.results.entries()) {
+        finish(calls[entry.type === "updates" ? (entry.positions[index] as number) : index] as CallView, result);
+      }
+    } else if (entry.type === "standIns") {
+      for (const { position, key } of entry.calls) {
+        unfinished.set(Object.assign(calls[position] as CallView, { hasStandIn: true }), key);
+      }
+    } else if (entry.type === "late") {
+      const { id, input, results } = entry;
+      for (const [call, key] of unfinished) if (key === entry.key) finish(call, results[0]);
+      const { content } = lateMessageOf(entry);
+      messages.push({ id: `${id}-late`, runId, role: "late", toolCallId: id, input, result: results[0], content });
+    }
+  }
+  return { messages, unfinished };
+}
