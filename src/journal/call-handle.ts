@@ -1,7 +1,7 @@
 import type { Store } from "../protocol/store.js";
 import { type Patience, RecordHandle, type Seen } from "./handle.js";
 import { afterMove, type Move } from "./moves.js";
-import type { CallRecord } from "./records.js";
+import type { CallFacts, CallRecord } from "./records.js";
 
 /** The record of a call or a step, which changes only by the moves of `afterMove`. */
 export class CallHandle extends RecordHandle<CallRecord> {
@@ -9,6 +9,14 @@ export class CallHandle extends RecordHandle<CallRecord> {
   move(move: Move): Promise<boolean> {
     return this.write(afterMove(this.seen, move));
   }
+}
+
+/** What the record under a key says of its call, without how far the call has got. */
+export async function factsAt(store: Store, key: string, patience: Patience): Promise<CallFacts | undefined> {
+  const record = (await new CallHandle(store, key, patience).read())?.record;
+  if (record?.kind !== "call") return undefined;
+  const { actor, name, callId, input, spellings, runId, threadId, root, once, isRead } = record;
+  return { actor, name, callId, input, spellings, runId, threadId, root, once, isRead };
 }
 
 /** Reads a record and makes the move that `choose` picks for it, again if another wrote first. Gives whether it moved. */

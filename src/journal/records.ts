@@ -111,6 +111,11 @@ export function currentPauses({ state, record }: Standing): StoredPause[] {
   return state === "waiting" ? (record.approvals ?? []).filter(({ isPassed }) => !isPassed) : [];
 }
 
+/** A nested call that was queued keeps its own journal, so the outermost call's says nothing of its steps. */
+export function hasPausedOnWorker({ root, dueAt, result }: CallRecord): boolean {
+  return root !== undefined && dueAt !== undefined && !result;
+}
+
 export function isAnswered({ decision, answer }: StoredPause): boolean {
   return decision !== undefined || answer !== undefined;
 }

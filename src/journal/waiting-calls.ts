@@ -6,7 +6,15 @@ import { type Patience, RecordHandle } from "./handle.js";
 import { Journal } from "./journal.js";
 import { keyAt, nestedRunKeyOf } from "./keys.js";
 import { describePause } from "./pauses.js";
-import { type CallRecord, currentPauses, isOpen, orderOf, type RunRecord, type StoredPause } from "./records.js";
+import {
+  type CallRecord,
+  currentPauses,
+  hasPausedOnWorker,
+  isOpen,
+  orderOf,
+  type RunRecord,
+  type StoredPause,
+} from "./records.js";
 
 /** Every store keeps a waiting record this long. Only one that has `find` can be asked to keep it longer. */
 export const SURE_RETENTION = 7 * DAY;
@@ -24,6 +32,7 @@ export async function stillOpenPauses(root: CallHandle, journal: Journal): Promi
 
   const paused = journal.unfinishedBelow("").filter(({ hasPaused }) => hasPaused);
   const below = await Promise.all(paused.map(({ path }) => new CallHandle(store, keyAt(key, path), patience).read()));
+  if (below.some((step) => step && hasPausedOnWorker(step.record))) return undefined;
   const pauses = below.flatMap((step) => (step ? currentPauses(step).map((pause) => ({ step, pause })) : []));
   if (pauses.length === 0 || !pauses.every(({ pause }) => isOpen(pause))) return undefined;
   return pauses.map(({ step, pause }) => describePause(step.record, pause));

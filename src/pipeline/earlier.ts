@@ -1,6 +1,6 @@
 // What a call's record says of the entries before this one.
 import type { Wrote } from "../journal/journal.js";
-import type { CallRecord } from "../journal/records.js";
+import { type CallRecord, hasPausedOnWorker } from "../journal/records.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { actorOf } from "./actor.js";
 import type { Frame } from "./frame.js";
@@ -20,6 +20,8 @@ export async function readEarlier({ handle, journal, parent }: Frame): Promise<v
 
 /** A deploy may have changed how arguments are repaired, and middleware may not give one input twice, so any form counts. */
 function isSameCall(frame: Frame, record: CallRecord): boolean {
+  // A caller may know a queued tool under a prefix.
+  if (frame.entrance.handedOver) return true;
   if (record.name !== frame.name && frame.tool !== NO_TOOL) return false;
   if (frame.entrance.past === "resumed") return true;
   const known = [record.input, record.pause?.arguments].map(canonicalJson);
@@ -56,6 +58,7 @@ export function wroteEarlier(frame: Frame): Wrote {
   if (record && !record.isRead && tool.effect !== "read") {
     const { result, once, isMidway } = record;
     if (result?.status === "ok") return "yes";
+    if (hasPausedOnWorker(record)) return "unknown";
     if (result?.status === "error" && AFTER_START.includes(result.error.code)) return "unknown";
     if (!result && handle?.seen?.state === "running" && !handle.isHeld && (once || isMidway || tool.effect === "write"))
       return "unknown";

@@ -3,7 +3,7 @@ import type { Injection, Values } from "../context/injection.js";
 import type { CallHandle } from "../journal/call-handle.js";
 import type { Journal } from "../journal/journal.js";
 import type { PauseRequest } from "../journal/pauses.js";
-import type { StoredPause } from "../journal/records.js";
+import type { CallFacts, StoredPause } from "../journal/records.js";
 import type { ApprovalRequest, Approver, Decision } from "../protocol/approval.js";
 import type { ArgumentReader, OutputChecker, ReadSettings } from "../protocol/arguments.js";
 import type { Bus } from "../protocol/bus.js";
@@ -86,6 +86,8 @@ export type Frame = Call & {
   readonly isApproved?: boolean;
   /** `input` is a reviewer's edit. */
   readonly isEdited?: boolean;
+  /** Its record waits for a worker to take it over. */
+  readonly isHandedOver?: boolean;
   /** Its place in the line for its lock. */
   readonly place?: Place;
   /** Its place in that line, then its lock, then those that it has re-entered. Its function keeps them until it settles. */
@@ -115,6 +117,10 @@ export type Entrance = {
   readonly isLastResume?: boolean;
   /** The input that was approved in another process. */
   readonly approved?: { readonly input: unknown };
+  /** What the caller of a queued call stored of it, in the record that this worker takes over. */
+  readonly handedOver?: CallFacts;
+  /** Whoever made the call could not find a pause in this store. */
+  readonly cannotPause?: boolean;
   readonly relay?: Relay;
   readonly run?: RunLink;
   readonly standIns?: StandIns;

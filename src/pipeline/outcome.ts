@@ -16,6 +16,8 @@ export type Outcome = {
   readonly hostError?: Error;
   /** What the model must be told beside the result, also when a parent gives its own. */
   readonly note?: string;
+  /** A worker has taken the call's record over, and has stored all that there is to store. */
+  readonly isStored?: boolean;
 };
 
 export function refused(result: ToolResult): Outcome {

@@ -56,21 +56,26 @@ export function spellingOf(input: unknown): string {
 /** What is kept of a call. It holds the actor's string and never the context. */
 function factsOf(frame: Frame): CallFacts {
   const { name, tool, sent, asked, repairs, entrance, parent } = frame;
+  if (entrance.handedOver) return entrance.handedOver;
   const input = asked ?? frame.input;
-  const root = rootOf(frame);
   const others = parent ? [] : [...(sent === input ? [] : [sent]), ...(repairs.length > 0 ? [rawInputOf(frame)] : [])];
   return {
     actor: actorOf(frame, "A key"),
     name,
-    callId: root.callId,
+    ...originOf(frame),
     input,
     spellings: others.length > 0 ? others.map(spellingOf) : undefined,
-    runId: root.entrance.run?.runId,
-    threadId: entrance.run?.threadId,
-    root: parent && root.key,
+    root: parent && rootOf(frame).key,
     once: tool.once,
     isRead: tool.effect === "read" || undefined,
   };
+}
+
+/** The model's call, and the run and thread, that a call is part of. */
+function originOf(frame: Frame): Pick<CallFacts, "callId" | "runId" | "threadId"> {
+  const { callId, entrance } = rootOf(frame);
+  const { runId, threadId } = entrance.handedOver ?? entrance.run ?? {};
+  return { callId: entrance.handedOver?.callId ?? callId, runId, threadId };
 }
 
 export function applicantOf(frame: Frame): Applicant {
@@ -80,9 +85,9 @@ export function applicantOf(frame: Frame): Applicant {
 
 /** A pause as the one who is asked sees it. Somebody who is asked on the spot needs no actor. */
 export function pauseOf(frame: Frame, pause: StoredPause): Pause {
-  const { callId, catalog, entrance } = rootOf(frame);
+  const { catalog } = rootOf(frame);
   const actor = catalog && hasActor(catalog) ? actorOf(frame, "A pause") : "shared";
-  return describePause({ callId, actor, runId: entrance.run?.runId, threadId: entrance.run?.threadId }, pause);
+  return describePause({ ...originOf(frame), actor }, pause);
 }
 
 export function pausedOn(frame: Frame, pause: StoredPause): Outcome {
@@ -91,6 +96,7 @@ export function pausedOn(frame: Frame, pause: StoredPause): Outcome {
 
 /** Whether a pause could be stored, and every call above this one be entered again. */
 export function canPause(frame: Frame): boolean {
+  if (rootOf(frame).entrance.cannotPause) return false;
   return frame.handle !== undefined && parentsOf(frame).every((attempt) => attempt.expectPause());
 }
 

@@ -21,13 +21,13 @@ export async function prepareResume(
   const { store } = catalog;
   const patience = { signals: lineageOf(options).signals, timeout: RESUME_PATIENCE };
   const found = await findPause(store, pauseId, patience);
-  const root = new CallHandle(
-    store,
-    found?.record.root ?? found?.key ?? "",
-    patience,
-    found?.record.root ? undefined : found,
-  );
-  const record = (found?.record.root ? await root.read() : found)?.record;
+  let root = new CallHandle(store, found?.key ?? "", patience, found);
+  // A pause on a worker names the queued call, which may itself be nested.
+  while (root.seen?.record.root !== undefined) {
+    root = new CallHandle(store, root.seen.record.root, patience);
+    await root.read();
+  }
+  const record = root.seen?.record;
   if (!record) throw noSuchPause(pauseId, "approval");
 
   if (!catalog.entries.has(record.name) && !record.result && root.seen?.state !== "running") {

@@ -26,6 +26,8 @@ export function describeCall(call: Frame, actor: string): Omit<QueuedCall, "call
     startBy,
     endBy: startBy && startBy + (attempts - 1) * (tool.timeout + delay),
     isApproved: call.isApproved,
+    isHandedOver: call.isHandedOver,
+    isRelayed: lineage.relay && true,
     isModelCall: call.request.id !== undefined,
     wantsProgress: listeners.length > 0,
     tags: tags.length > 0 ? tags : undefined,

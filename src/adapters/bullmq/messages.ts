@@ -2,6 +2,7 @@ import type { StoredResult } from "../../core.js";
 import type { Effect } from "../../protocol/call.js";
 import type { Metadata } from "../../protocol/events.js";
 import { isRecord } from "../../protocol/json.js";
+import type { Pause } from "../../protocol/pause.js";
 import type { TraceContext } from "../trace-context.js";
 
 // BullMQ carries jobs to workers. All else travels on Redis channels, which may lose a message, so each side
@@ -34,6 +35,10 @@ export type QueuedCall = {
   startBy?: number;
   endBy?: number;
   isApproved?: boolean;
+  /** Its record waits under `key`, for a worker that shares the caller's store to take over. */
+  isHandedOver?: boolean;
+  /** It came through MCP or a framework, whose caller cannot be asked from a worker. */
+  isRelayed?: boolean;
   isModelCall?: boolean;
   wantsProgress?: boolean;
   tags?: readonly string[];
@@ -46,6 +51,12 @@ export type Ending = {
   result: StoredResult;
   started: boolean;
   replayed?: true;
+  /** All that a pending result waits for. */
+  pauses?: Pause[];
+  /** An abort or a failing store kept the call from its answer, and it can be resumed. */
+  isStopped?: boolean;
+  /** The sentence in the result that tells of a reviewer's edits. */
+  note?: string;
   /** The error came from something that was thrown. */
   wasThrown?: boolean;
 };

@@ -20,6 +20,7 @@ import { bullmq, connector, type RedisConnection } from "./connection.js";
 import { describeCall } from "./describe-call.js";
 import { Dispatcher } from "./dispatcher.js";
 import { DEFAULT_QUEUE } from "./messages.js";
+import { sendUntilAnswered } from "./on-the-spot.js";
 import { checkQueueable } from "./stays-local.js";
 
 export type QueuedToolsOptions = {
@@ -78,10 +79,10 @@ function queued(inside: Inventory, entry: Entry, dispatcher: Dispatcher): Compil
     ...tool,
     spec,
     origin,
-    remote: (call) => dispatcher.send(call, describeCall(call, actorToSend(call))),
+    remote: (call) => sendUntilAnswered(call, () => dispatcher.send(call, describeCall(call, actorToSend(call)))),
     injection: {
-      // Its nested calls and steps are made on the worker.
-      nests: false,
+      // Its nested calls and steps are made on the worker. This side needs to know only whether they can pause it.
+      nests: injection.nests && !tool.once,
       hasSteps: false,
       host: injection.host.map(({ name }) => ({ name, isRequired: false })),
       runtime: injection.runtime.map((key) => (key.from === "callId" ? key : { ...key, isRequired: false })),

@@ -1,7 +1,10 @@
 import {
   type Call,
   type CompiledTool,
+  type Entrance,
+  factsAt,
   type Inventory,
+  keyAt,
   noTarget,
   prepareCall,
   runCall,
@@ -12,12 +15,13 @@ import {
   workerKeyOf,
 } from "../../core.js";
 import { Stop, within } from "../../protocol/waiting.js";
-import type { Approver } from "../../protocol/approval.js";
-import { CallError, SetupError } from "../../protocol/errors.js";
+import { SetupError } from "../../protocol/errors.js";
 import type { ErrorCode } from "../../protocol/result.js";
 import { remoteParent } from "../trace-context.js";
 import type { Delivery } from "./delivery.js";
 import type { Ending, QueuedCall } from "./messages.js";
+
+type HandedOver = Entrance["handedOver"];
 
 export type Site = {
   readonly inside: Inventory;
@@ -48,8 +52,9 @@ export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): P
     const context = needsContext
       ? await within(Promise.resolve(site.context(job.actor)), [delivery.signal], Infinity)
       : undefined;
+    const handedOver = await recordToTakeOver(site.inside, job, delivery);
     checkDeadline();
-    call = prepare(site.inside, job, delivery, context as object | undefined);
+    call = prepare(site.inside, job, delivery, context as object | undefined, handedOver);
   } catch (thrown) {
     if (thrown instanceof Stop)
       return refusal("timeout", `The call to "${name}" timed out before a worker could start it.`);
@@ -59,26 +64,41 @@ export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): P
 
   // The caller allows time for retries only once it has heard from a worker.
   if (call.tool.retry) delivery.beat();
-  const { kind, result } = await runCall(call);
+  const { kind, result, note } = await runCall(call);
+  const isTakenOver = call.entrance.handedOver !== undefined;
   const error = result.status === "error" ? result.error : undefined;
   const isThrown = error !== undefined && wasThrown(error);
   if ((isThrown && error.code !== "tool_error") || error?.code === "invalid_output")
     complain("failed", error.cause ?? error.issues);
   return {
     result: storeResult(result),
-    started: kind === "done" && !result.replayed,
+    started: (kind === "done" || kind === "paused") && !result.replayed,
     replayed: result.replayed,
+    pauses: isTakenOver && result.status === "pending" ? result.pauses : undefined,
+    isStopped: isTakenOver && kind === "stopped",
+    note,
     wasThrown: isThrown,
   };
 }
 
-function prepare(inside: Inventory, job: QueuedCall, delivery: Delivery, context: object | undefined): Call {
+/** Finding the caller's record here shows that the two share a store, and so that the caller will find a pause. */
+async function recordToTakeOver({ store }: Inventory, job: QueuedCall, { signal }: Delivery): Promise<HandedOver> {
+  const facts = job.isHandedOver ? await factsAt(store, job.key, { signals: [signal], timeout: Infinity }) : undefined;
+  return facts?.actor === job.actor ? facts : undefined;
+}
+
+function prepare(
+  inside: Inventory,
+  job: QueuedCall,
+  delivery: Delivery,
+  context: object | undefined,
+  handedOver: HandedOver,
+): Call {
   const request = { id: job.isModelCall ? job.callId : undefined, name: job.name, arguments: job.input };
   const options: StartOptions = {
     context,
     signal: delivery.signal,
     parent: remoteParent(job.trace) ?? { id: job.parentId },
-    approver: nobody,
     tags: job.tags,
     metadata: job.metadata,
   };
@@ -101,16 +121,22 @@ function prepare(inside: Inventory, job: QueuedCall, delivery: Delivery, context
   // Redis may deliver a job twice, so whatever may write is keyed. A key in a caller's memory is shared from here.
   const isKeyed = job.effect === "write" || mayNestWrites(tool) || (job.heldIn === "memory" && inside.store.durable);
   const call = prepareCall(target, request, options, {
-    key: isKeyed ? key : undefined,
+    key: handedOver ? job.key : isKeyed ? key : undefined,
+    handedOver,
+    cannotPause: !handedOver,
+    relay: job.isRelayed ? {} : undefined,
     // The caller has seen to it that the key is this actor's.
     isKeyRandom: true,
     actor: job.actor,
     // The service downstream sees the caller's key, whichever one the record here has.
     idempotencyKey: job.idempotencyKey ?? job.key,
     approved: job.isApproved ? { input: job.input } : undefined,
-    // What is below a write was allowed with it.
-    afterClaim: ({ tool: { effect }, path }) =>
-      effect === "write" && (path === "" || job.effect !== "write") ? delivery.ask(path) : undefined,
+    async afterClaim({ tool: { once }, path }) {
+      // What is below a write that is entered only once was allowed with it.
+      if (!once || (path !== "" && tool.once)) return;
+      if (handedOver && !tool.injection.hasSteps) await refuseIfMadeApart(inside, job, path);
+      await delivery.ask(path);
+    },
   });
   return call;
 }
@@ -119,10 +145,8 @@ function mayNestWrites({ effect, injection }: CompiledTool): boolean {
   return injection.hasSteps || (effect === "idempotent" && injection.runtime.some(({ from }) => from === "tools"));
 }
 
-/** With no approver a call would pause on the worker, where its caller could not resume it. */
-const nobody: Approver = ({ name }) => {
-  throw new CallError(
-    "approval_required",
-    `The call to "${name}" needs approval and nobody can be asked on a worker, so it did not run.`,
-  );
-};
+/** A worker of an older release keeps a record apart from its caller's, and may have made this nested write under that. */
+async function refuseIfMadeApart({ store }: Inventory, { key }: QueuedCall, path: string): Promise<void> {
+  if (await store.get(keyAt(workerKeyOf(key), path)))
+    throw new Error("A worker of an older release has already started this nested write, so it was not repeated.");
+}

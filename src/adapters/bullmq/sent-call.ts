@@ -96,7 +96,7 @@ export class SentCall {
       return this.link.tell(worker, { type: "stop", job: this.id, delivery, code: "aborted" });
     grants.set(path, delivery);
     // Any other tool is tried again if its worker is lost.
-    if (this.job.effect === "write") this.#lease = lease;
+    if (this.call.tool.once) this.#lease = lease;
     this.link.tell(worker, { type: "start", delivery, path });
   }
 
@@ -122,7 +122,7 @@ export class SentCall {
   /** Tells the model that the call did not run only where that is certain. */
   #awaited(): string {
     const what = this.link.isUp ? "a worker" : "Redis";
-    if (this.#adding && this.job.effect !== "write") return `${what} to answer`;
+    if (this.#adding && !this.call.tool.once) return `${what} to answer`;
     if (this.#isHeard && this.job.heldIn)
       return "a worker, where an earlier call with the same key may be running. Do not repeat it";
     return `${what}, so it did not run`;

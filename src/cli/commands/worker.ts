@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ToolWorkerOptions } from "../../adapters/bullmq/index.js";
 import type { Toolbox, Values } from "../../core.js";
 import { isRecord } from "../../protocol/json.js";
+import { statusOf } from "../calls/describe.js";
 import { untilInterrupted, UsageError } from "../exit.js";
 import { type DocumentOptions, toolsArgument } from "../options.js";
 import { note } from "../output.js";
@@ -12,6 +14,7 @@ type Flags = Pick<ToolWorkerOptions, "queue" | "concurrency" | "lease" | "lockPe
     redis?: string;
     store?: string;
     context?: string;
+    resumeEvery?: number;
     rate?: ToolWorkerOptions["limiter"];
   };
 
@@ -34,29 +37,60 @@ export function workerCommand(program: Command): void {
     .option("--rate <JOBS/MS>", "a limit over all of the queue's workers, such as 100/1000", rate)
     .option("--lease <MS>", "how long a silent worker is trusted (default: the store's lease)", count)
     .option("--lock-per-worker", "accept tools with a lock, which then holds within this worker alone")
+    .option("--resume-every <MS>", "also resume the paused calls that are ready, this often", count)
     .action(work);
 }
 
 async function work(file: string, flags: Flags): Promise<void> {
-  const { redis, store, context, rate: limiter, baseUrl, headerEnv, queryEnv, ...options } = flags;
+  const { redis, store, context, rate: limiter, resumeEvery, baseUrl, headerEnv, queryEnv, ...options } = flags;
   if (!redis) throw new UsageError("Name the Redis server: give --redis redis://HOST:PORT, or set REDIS_URL.");
   const { toolWorker } = await import("../../adapters/bullmq/index.js");
-  const worker = toolWorker(await loadBox(file, store, options.lease, { baseUrl, headerEnv, queryEnv }), {
+  const box = await loadBox(file, store, options.lease, { baseUrl, headerEnv, queryEnv });
+  const rebuild = context === undefined ? undefined : await loadRebuilder(context);
+  if (resumeEvery !== undefined) await requireDurable(box);
+  const worker = toolWorker(box, {
     ...options,
     limiter,
     connection: redis,
-    context: context === undefined ? undefined : await loadRebuilder(context),
+    context: rebuild,
     drainOnSigterm: false,
     onError: complain,
   });
   const interrupted = untilInterrupted();
+  const stop = new AbortController();
+  const resuming = resumeEvery && resumeOnTimer(box, rebuild, resumeEvery, stop.signal);
   void worker.ready.then(
     () => note(`Worker ready on queue "${options.queue ?? "toolhaft"}".`),
     () => {},
   );
   await interrupted;
   note("Finishing the running jobs. Signal again to stop at once.");
-  await worker.close();
+  stop.abort();
+  await Promise.all([worker.close(), resuming]);
+}
+
+async function requireDurable(box: Toolbox<object>): Promise<void> {
+  const { inventoryOf } = await import("../../core.js");
+  if (!inventoryOf(box)?.store.durable)
+    throw new UsageError("--resume-every needs the store in which calls pause. Add --store URL.");
+}
+
+/** A round that has begun is finished after `stop`, as a running job is. */
+async function resumeOnTimer(
+  box: Toolbox<object>,
+  context: ((actor: string) => Promise<Values>) | undefined,
+  interval: number,
+  stop: AbortSignal,
+): Promise<void> {
+  while (!stop.aborted) {
+    try {
+      for (const result of await box.resumeReady({ context }))
+        note(printableLine(`Resumed "${result.name}" (call ${result.callId}): ${statusOf(result)}.`));
+    } catch (cause) {
+      complain(new Error("Could not resume every call that is ready.", { cause }));
+    }
+    await sleep(interval, undefined, { signal: stop }).catch(() => {});
+  }
 }
 
 async function loadBox(

@@ -2,6 +2,7 @@ import type { Frame, Layer, Next } from "../frame.js";
 import { rootOf } from "../lineage.js";
 import type { Outcome } from "../outcome.js";
 import { applicantOf, isRecorded, move, placeOf } from "../recording.js";
+import { handOver, mayHandOver } from "./hand-over.js";
 
 /** Stores that the call is about to start. Of all who try under one key, the store lets one through. */
 export const claim: Layer = {
@@ -11,11 +12,13 @@ export const claim: Layer = {
 
 async function claimAndRun(frame: Frame, next: Next): Promise<Outcome> {
   const { handle, journal, parent, tool } = frame;
-  const hasRecord = isRecorded(frame);
+  const isHandedOver = mayHandOver(frame);
+  const hasRecord = isHandedOver || isRecorded(frame);
   if (parent && tool.effect !== "read") {
     const isStep = parent.frame.tool.injection.hasSteps || undefined;
     await journal?.add({ type: "write", ...placeOf(frame), hasNoRecord: hasRecord ? undefined : true, isStep });
   }
+  if (isHandedOver) return handOver(frame, next);
   if (!handle || !hasRecord) return next(frame);
 
   const hasLapsed = handle.seen?.state === "running";

@@ -153,7 +153,8 @@ async function halted(attempt: FunctionAttempt, halt: Halt): Promise<Outcome> {
 
 /** Tells the model of a reviewer's edits, to this call or to those below it. */
 function withNotes({ isEdited, name, input, journal, path }: Frame, outcome: Outcome): Outcome {
-  if (!journal && !isEdited) return outcome;
+  // A worker that has the record has added the note already.
+  if ((!journal && !isEdited) || outcome.note) return outcome;
   const own = isEdited ? [`A reviewer changed the input of "${name}", which ran with ${JSON.stringify(input)}.`] : [];
   const note = [...own, ...(journal?.stepsOf(path).flatMap(({ ending }) => ending?.note ?? []) ?? [])].join("\n");
   return note && outcome.result.status !== "pending"

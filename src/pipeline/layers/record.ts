@@ -96,7 +96,7 @@ export function isFinal({ tool }: Call, { kind, result }: Outcome): boolean {
 async function keep(frame: Frame, handle: CallHandle, given: Outcome, isResume: boolean): Promise<Outcome> {
   if (!frame.parent && frame.journal?.isStored) await frame.journal.close();
   // A refusal that was not recorded leaves the record as it found it, for `recall` to judge.
-  const isStoredAlready = handle.seen?.record.result !== undefined;
+  const isStoredAlready = given.isStored === true || handle.seen?.record.result !== undefined;
   if (!isRecorded(frame) || isStoredAlready || !(handle.isHeld || isFinal(frame, given))) return given;
   const outcome = truthful(frame, given);
   if (!handle.isHeld) {
