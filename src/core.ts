@@ -59,3 +59,4 @@ export { SYNONYMS } from "./toolbox/search/synonyms.js";
 export { termsOf } from "./toolbox/search/terms.js";
 export { toolbox } from "./toolbox/toolbox.js";
 export type { Member, Toolbox } from "./toolbox/types.js";
+export { catalogsIn, sinksFor } from "./toolbox/guards.js";

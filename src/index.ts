@@ -23,6 +23,7 @@ export type { JsonSchema } from "./protocol/json.js";
 export type { Limits } from "./protocol/limits.js";
 export type { Delta, Message, Model, ModelReply, ModelRequest, Usage } from "./protocol/model.js";
 export type { Answerer, Pause, PauseKind } from "./protocol/pause.js";
+export type { AuditEntry, AuditSink, PolicyCall, PolicyRule, Quota, Verdict } from "./protocol/policy.js";
 export type { Repair, RepairKind } from "./protocol/repair.js";
 export { type ErrorCode, type Issue, textOf, type ToolResult } from "./protocol/result.js";
 export type { Run, RunResult, RunStatus, RunView } from "./protocol/run.js";

@@ -55,7 +55,7 @@ export function agentAsTool<Context>(
   return buildTool({
     ...compiled,
     once: false,
-    origin: { actor, needsActor, provided: [...actorValues, ...provided] },
+    origin: { catalog: agent.box, actor, needsActor, provided: [...actorValues, ...provided] },
   });
 }
 

@@ -8,7 +8,8 @@ import type { Patch } from "./patch.js";
 /** One thing that happened in a run. Applying a run's entries in order rebuilds it. */
 export type RunEntry =
   | { type: "start"; messages: Message[]; state: RunState }
-  | { type: "reply"; reply: ModelReply }
+  /** `untrusted` is what the model had read that no result in the log says, as the host told the run. */
+  | { type: "reply"; reply: ModelReply; untrusted?: readonly string[] }
   | { type: "changes"; patches: Patch[] }
   /** `direct` is the position of the result that ends the run. */
   | { type: "results"; results: ToolResult[]; direct?: number }

@@ -1,3 +1,4 @@
+import { union } from "../pipeline/lineage.js";
 import { copyData } from "../protocol/copy.js";
 import type { Message, ModelReply, Usage, UserMessage } from "../protocol/model.js";
 import type { ToolResult } from "../protocol/result.js";
@@ -27,11 +28,14 @@ export class History {
   /** The results of an open step, some of them pending. */
   partial: readonly ToolResult[] = [];
   direct: ToolResult | undefined;
+  /** The untrusted tools whose results the model has read. Leaving a message out of the window does not unread it. */
+  untrusted: readonly string[] = [];
 
   constructor({ messages, state }: StartEntry) {
     this.messages = [...messages];
     this.inputIndex = messages.findLastIndex(({ role }) => role === "user");
     this.saved = { input: copyData(messages[this.inputIndex] as UserMessage), state, expanded: 0, offered: [] };
+    for (const message of messages) if (message.role === "tool") this.read(message.results);
   }
 
   /** Counts the skipped messages too. */
@@ -40,7 +44,7 @@ export class History {
   }
 
   apply(entry: RunEntry): void {
-    if (entry.type === "reply") this.#addReply(entry.reply);
+    if (entry.type === "reply") this.#addReply(entry);
     else if (entry.type === "results") this.#addResults(entry.results, entry.direct);
     else if (entry.type === "updates") {
       const results = [...this.partial];
@@ -49,7 +53,12 @@ export class History {
     } else if (entry.type === "changes") applyPatches(this.saved, entry.patches);
   }
 
-  #addReply(reply: ModelReply): void {
+  protected read(sources: readonly { untrusted?: readonly string[] }[]): void {
+    for (const { untrusted = [] } of sources) this.untrusted = union(this.untrusted, untrusted);
+  }
+
+  #addReply({ reply, untrusted }: Extract<RunEntry, { type: "reply" }>): void {
+    this.read([{ untrusted }]);
     const { text, calls, native, usage = {} } = reply;
     this.step++;
     this.reply = reply;
@@ -70,6 +79,7 @@ export class History {
     if (this.isOpen) return;
     this.messages.push({ role: "tool", results });
     for (const result of results) this.results.push(result);
+    this.read(results);
     this.direct = direct === undefined ? undefined : results[direct];
   }
 }

@@ -1,5 +1,5 @@
 import type { Call, Lineage } from "../pipeline/frame.js";
-import { LINEAGE, type Parent } from "../pipeline/lineage.js";
+import { LINEAGE, type Parent, union } from "../pipeline/lineage.js";
 import { type Outcome, refused } from "../pipeline/outcome.js";
 import { findTarget, type Target } from "../pipeline/prepare.js";
 import { failure, resultForModel } from "../pipeline/results.js";
@@ -29,8 +29,21 @@ export type Driver = {
 };
 
 export function driverOf(parts: Omit<Driver, "prompt" | "repeats">): Driver {
-  const { agent, context } = parts;
-  return { ...parts, prompt: new Prompt(agent.box, agent.instructions, context), repeats: new Repeats() };
+  const { agent, context, run } = parts;
+  // A result does not say that its tool is untrusted if it was made before the tool was marked, or by hand.
+  const names = run.history.messages.flatMap((message) =>
+    message.role === "tool" ? message.results.map(({ name }) => name) : [],
+  );
+  const untrusted = union(
+    parts.lineage.untrusted,
+    [...new Set(names)].filter((name) => agent.box.entries.get(name)?.tool.untrusted),
+  );
+  return {
+    ...parts,
+    lineage: { ...parts.lineage, untrusted },
+    prompt: new Prompt(agent.box, agent.instructions, context),
+    repeats: new Repeats(),
+  };
 }
 
 /** Thinks and acts in turn until the run ends or pauses. It throws only what is the host's to handle. */
@@ -68,7 +81,8 @@ export async function takeStep(driver: Driver, isResumed: boolean): Promise<Endi
       try {
         reply = await askModel(agent.model, request, lineage, id);
         modelDuration = performance.now() - startedAt;
-        await run.commit({ type: "reply", reply });
+        const told = lineage.untrusted.filter((name) => !run.history.untrusted.includes(name));
+        await run.commit({ type: "reply", reply, untrusted: told.length > 0 ? told : undefined });
       } catch (error) {
         modelDuration ||= performance.now() - startedAt;
         return endingAt(lineage, error);
@@ -112,7 +126,8 @@ function prepareCalls(
 ): (Call | undefined)[] {
   const { step, partial, reply } = run.history;
   const { calls, finish } = reply as ModelReply;
-  const parent: Parent = { id: stepId, [LINEAGE]: { ...lineage, parentId: stepId } };
+  const untrusted = union(lineage.untrusted, run.history.untrusted);
+  const parent: Parent = { id: stepId, [LINEAGE]: { ...lineage, parentId: stepId, untrusted } };
   const options = { context, parent };
   return calls.map((request, position) => {
     const earlier = partial[position];

@@ -12,6 +12,9 @@ import { type CallRecord, isOpen, type StoredPause } from "./records.js";
 const INPUT_SYNONYMS = /^(new|edited|updated|modified)?_?(arg(ument)?s?|inputs?|param(eter)?s|edit(s|ed)?|action)$/i;
 const LISTED_ISSUES = 5;
 
+/** A pause that has just got its answer, and the call that it is of. */
+export type Answered = { record: CallRecord; pause: StoredPause };
+
 /** Checks a decision and gives it its time. `readEdit` validates an edited input, and gives what to keep of it. */
 export async function stamp(
   { input: asked }: StoredPause,
@@ -38,8 +41,8 @@ export async function decide(
   id: string,
   decision: Decision,
   readEdit: (pause: StoredPause, input: unknown, isNested: boolean) => Promise<unknown>,
-): Promise<void> {
-  await changePause(store, id, "approval", async (pause, isWaiting, { root }) => {
+): Promise<Answered | undefined> {
+  return changePause(store, id, "approval", async (pause, isWaiting, { root }) => {
     if (pause.kind) throw new SetupError(`Pause ${id} is not an approval. Give its value to answer(id, value).`);
     if (pause.decision) {
       throw new SetupError(
@@ -51,8 +54,8 @@ export async function decide(
   });
 }
 
-export async function answer(store: Store, id: string, given: unknown, by?: string): Promise<void> {
-  await changePause(store, id, "pause", async (pause, isWaiting) => {
+export async function answer(store: Store, id: string, given: unknown, by?: string): Promise<Answered | undefined> {
+  return changePause(store, id, "pause", async (pause, isWaiting) => {
     if (!pause.kind) throw new SetupError(`Pause ${id} is an approval. Decide it with decide(id, { approved }).`);
     const value = await checkedJson(given, pause.schema, `The answer to pause ${id}`);
     // Webhooks repeat themselves.
@@ -68,15 +71,18 @@ async function changePause(
   id: string,
   noun: string,
   change: (pause: StoredPause, isWaiting: boolean, record: CallRecord) => Promise<StoredPause | undefined>,
-): Promise<void> {
+): Promise<Answered | undefined> {
   const key = keyOfPause(id);
   if (key === undefined) throw noSuchPause(id, noun);
+  let answered: Answered | undefined;
   await changeCall(store, key, async (seen) => {
     const pause = seen?.record.approvals?.find((candidate) => candidate.id === id);
     if (!seen || !pause) throw noSuchPause(id, noun);
     const changed = await change(pause, seen.state === "waiting" && isOpen(pause), seen.record);
+    answered = changed && { record: seen.record, pause: changed };
     return changed && { type: "answer", pause: changed };
   });
+  return answered;
 }
 
 /** The JSON form of a value, which must fit the schema. `subject` begins the message if it does not. */

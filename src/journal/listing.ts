@@ -1,6 +1,6 @@
 import type { RecordLabels, RecordQuery, Store, StoredRecord } from "../protocol/store.js";
 import { type Seen, seenOf } from "./handle.js";
-import { type AnyRecord, type CallRecord, decodeIfKnown, labelsOf } from "./records.js";
+import { type AnyRecord, type CallRecord, decodeIfKnown, labelsOf, labelsOfStored } from "./records.js";
 
 export type Listed<Kind extends AnyRecord = AnyRecord> = Seen<Kind> & { readonly key: string };
 
@@ -28,15 +28,21 @@ export async function* findWaiting(store: Store, query: Partial<RecordQuery>): A
     const all = (await listRecords(store, "waiting")).map((listed) => ({ ...listed, labels: labelsOf(listed) }));
     return yield* matching(all, query);
   }
+  for await (const stored of findStored(store, query)) yield* readable([stored]);
+}
+
+/** Every record that matches, in a store that has `find`. It is asked for a page at a time. */
+export async function* findStored(store: Store, query: Partial<RecordQuery>): AsyncGenerator<StoredRecord> {
   let { after } = query;
   for (let limit = query.limit ?? PAGE; ;) {
-    const page = await store.find({ ...query, after, limit });
-    const listed = readable(page);
-    yield* listed;
-    if (page.length < limit) return;
+    const page = (await store.find?.({ ...query, after, limit })) ?? [];
+    const isLast = page.length < limit;
     // Only a record that can be read gives a position to go on from, so a page with none is asked for at twice the size.
-    const last = listed.at(-1);
-    if (last) after = { position: labelsOf(last).position, key: last.key };
+    const end = page.findLastIndex((stored) => labelsOfStored(stored));
+    yield* isLast ? page : page.slice(0, end + 1);
+    if (isLast) return;
+    const last = page[end];
+    if (last) after = { position: labelsOfStored(last)?.position ?? 0, key: last.key };
     else limit *= 2;
   }
 }

@@ -45,6 +45,8 @@ export type CallFacts = {
   /** Entering it again after a crash could do its work twice. */
   once: boolean;
   isRead?: true;
+  /** The untrusted tools that had been read when it was made, which a resume must not forget. */
+  untrusted?: readonly string[];
 };
 
 /** All that is kept of one call or step. Its own pauses live in it, so that one write answers, claims or settles. */
@@ -64,6 +66,8 @@ export type CallRecord = CallFacts & {
   result?: StoredResult;
   /** The keys of its steps whose outcome is unknown. They are listed in its place. */
   blockedBy?: string[];
+  /** Its actor was forgotten, and only its key is left. */
+  isForgotten?: true;
   settlement?: { happened: boolean; by?: string; reason?: string; at: number };
 };
 
@@ -101,7 +105,10 @@ export type ThreadRecord = {
 /** A fact beside a thread, which says all that it has to by being there: that a key was sent, or that a turn is to stop. */
 export type ThreadNote = { kind: "thread note"; actor: string };
 
-export type AnyRecord = CallRecord | RunRecord | ThreadRecord | ThreadNote;
+/** How much of a quota has been used in the window that ends at `endsAt`. */
+export type QuotaRecord = { kind: "quota"; used: number; endsAt: number; keepUntil: number };
+
+export type AnyRecord = CallRecord | QuotaRecord | RunRecord | ThreadRecord | ThreadNote;
 
 /** A record with its state. */
 export type Standing<Kind extends AnyRecord = CallRecord> = { readonly state: RecordState; readonly record: Kind };
@@ -130,6 +137,7 @@ export function encode(record: AnyRecord): string {
 
 /** A record stays in format 1 while an older process would read it rightly, so that the two can share a store. */
 function needsFormat2(record: AnyRecord): boolean {
+  if (record.kind === "quota") return false;
   if (record.kind === "thread" || record.kind === "thread note") return true;
   if (record.kind === "run") return record.hasResumed === true;
   const isNew = ({ kind, from, outlivesExpiry, decision, input, path }: StoredPause): boolean =>
@@ -137,7 +145,7 @@ function needsFormat2(record: AnyRecord): boolean {
     decision?.input !== undefined ||
     (path === "" && canonicalJson(input) !== canonicalJson(record.input));
   const needsJournal = record.isMidway === true && record.result?.status !== "ok";
-  return needsJournal || (record.approvals?.some(isNew) ?? false);
+  return needsJournal || record.isForgotten === true || (record.approvals?.some(isNew) ?? false);
 }
 
 export function decode<Kind extends AnyRecord>(stored: StoreRecord): Kind {
@@ -175,7 +183,8 @@ export function ownerLabel(actor: string): string {
 
 /** What a store that has `find` may search a record by. */
 export function labelsOf({ state, record }: Standing<AnyRecord>): RecordLabels {
-  const owner = record.actor === undefined ? undefined : ownerLabel(record.actor);
+  if (record.kind === "quota") return { position: 0, keepUntil: record.keepUntil };
+  const owner = record.actor ? ownerLabel(record.actor) : undefined;
   if (record.kind === "thread") {
     const { agent, updatedAt, dueAt, keepUntil } = record;
     return { owner, list: threadListOf(agent), position: Number.MAX_SAFE_INTEGER - updatedAt, dueAt, keepUntil };

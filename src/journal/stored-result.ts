@@ -6,7 +6,7 @@ import type { ResultError, ToolResult } from "../protocol/result.js";
 import { readExact, writeExact } from "./exact-value.js";
 
 /** A result as JSON. It never holds `cause`, and a pending one leaves its pauses to their own records. */
-export type StoredResult = { content: ContentPart[]; fullText?: string } & (
+export type StoredResult = { content: ContentPart[]; fullText?: string; untrusted?: string[] } & (
   | { status: "ok"; artifact?: string; exact?: string; repairs: Repair[] }
   | { status: "error"; error: Omit<ResultError, "cause"> }
   | { status: "pending"; approval: ApprovalRequest }
@@ -16,12 +16,20 @@ export type StoredResult = { content: ContentPart[]; fullText?: string } & (
 export function storeResult(result: ToolResult): StoredResult {
   const content = result.content.map(bareOf);
   const fullText = fullTexts.get(result.content);
+  const { untrusted } = result;
   switch (result.status) {
     case "ok":
-      return { status: "ok", content, fullText, artifact: jsonFormOf(result.artifact), repairs: result.repairs };
+      return {
+        status: "ok",
+        content,
+        fullText,
+        untrusted,
+        artifact: jsonFormOf(result.artifact),
+        repairs: result.repairs,
+      };
     case "error": {
       const { code, message, issues, completed } = result.error;
-      return { status: "error", content, fullText, error: { code, message, issues, completed } };
+      return { status: "error", content, fullText, untrusted, error: { code, message, issues, completed } };
     }
     case "pending":
       return { status: "pending", content, approval: result.approval };
@@ -51,6 +59,11 @@ function jsonFormOf(artifact: unknown): string | undefined {
 }
 
 export function restoreResult(stored: StoredResult, callId: string, name: string): ToolResult {
+  const result = resultOf(stored, callId, name);
+  return stored.untrusted ? { ...result, untrusted: stored.untrusted } : result;
+}
+
+function resultOf(stored: StoredResult, callId: string, name: string): ToolResult {
   const content = stored.content.map(bareOf);
   if (stored.fullText !== undefined) fullTexts.set(content, stored.fullText);
   switch (stored.status) {

@@ -45,7 +45,8 @@ export function inputThatRan({ input, approvals }: CallRecord): unknown {
   return approval?.decision?.input ?? approval?.input ?? input;
 }
 
-export async function settle(store: Store, id: string, settlement: Settlement): Promise<void> {
+/** Gives the call's record, with the input that ran. */
+export async function settle(store: Store, id: string, settlement: Settlement): Promise<CallRecord> {
   if (typeof settlement?.happened !== "boolean") {
     throw new SetupError("A settlement needs { happened: true } or { happened: false }.");
   }
@@ -58,6 +59,7 @@ export async function settle(store: Store, id: string, settlement: Settlement): 
     );
   }
   if (seen.record.root) await unblock(store, seen.record.root);
+  return { ...seen.record, input: inputThatRan(seen.record) };
 }
 
 function settleRecord(store: Store, key: string, settlement: Settlement): Promise<boolean> {

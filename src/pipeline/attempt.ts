@@ -1,12 +1,15 @@
 import type { Writes } from "../journal/journal.js";
+import type { ToolResult } from "../protocol/result.js";
 import { ignore, Stop, within } from "../protocol/waiting.js";
 import type { Attempt, Call, Frame } from "./frame.js";
+import { union } from "./lineage.js";
 import type { Outcome } from "./outcome.js";
 import { isUnknown } from "./results.js";
 import { type Halt, Turns } from "./turns.js";
 
 /** One entry into a tool's function. What the function does not ask for is never made. */
 export class FunctionAttempt implements Attempt {
+  untrusted: readonly string[] = [];
   #phase: "open" | "ending" | "over" = "open";
   #controller: AbortController | undefined;
   #turns: Turns | undefined;
@@ -41,8 +44,13 @@ export class FunctionAttempt implements Attempt {
     return this.#phase !== "over" && !this.frame.tool.once;
   }
 
+  receive({ untrusted = [] }: ToolResult): void {
+    this.untrusted = union(this.untrusted, untrusted);
+  }
+
   follow({ name, parent }: Call, running: Promise<Outcome>): void {
     const ended: Promise<unknown> = running.then((outcome) => {
+      this.receive(outcome.result);
       if (!parent && outcome.wrote !== "no") (this.#outsiders ??= []).push({ name, outcome });
       this.#running?.delete(ended);
     });

@@ -6,7 +6,7 @@ import { actorOf } from "./actor.js";
 import type { Frame } from "./frame.js";
 import { type Outcome, refused } from "./outcome.js";
 import { NO_TOOL } from "./prepare.js";
-import { rawInputOf, spellingOf } from "./recording.js";
+import { pausesOf, rawInputOf, spellingOf } from "./recording.js";
 import { failure, unknownOutcome, withCause } from "./results.js";
 
 /** The errors that a function which was entered leaves in its record. */
@@ -34,6 +34,7 @@ function isSameCall(frame: Frame, record: CallRecord): boolean {
 /** The call's own record, unless its key is free or another call's. */
 export function ownRecordOf(frame: Frame): CallRecord | undefined {
   const record = frame.handle?.seen?.record;
+  if (record?.isForgotten) return record;
   // A framework's key is not scoped to an actor, so that a second actor cannot use one approval again.
   return record && isSameCall(frame, record) && record.actor === actorOf(frame, "A key") ? record : undefined;
 }
@@ -64,6 +65,12 @@ export function wroteEarlier(frame: Frame): Wrote {
       return "unknown";
   }
   return journal?.wroteBelow(path) ?? "no";
+}
+
+/** Whether the call is about to start, as opposed to being entered again after a pause or by middleware. */
+export function isFirstStart(frame: Frame): boolean {
+  const { journal, path, gate } = frame;
+  return !gate?.hasStarted && !journal?.stepsOf(path).length && !pausesOf(frame).some(({ kind }) => kind);
 }
 
 /** A refusal says that nothing ran. Where something did in an earlier entry, it becomes an unknown outcome. */

@@ -19,6 +19,7 @@ export const BARE: Surroundings = {
   prefixes: [""],
   settings: { ...DEFAULT_LIMITS, repair: true },
   slots: undefined,
+  guards: undefined,
 };
 
 /** The values that are bound for a tool, innermost toolbox first. */

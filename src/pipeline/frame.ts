@@ -4,13 +4,14 @@ import type { CallHandle } from "../journal/call-handle.js";
 import type { Journal } from "../journal/journal.js";
 import type { PauseRequest } from "../journal/pauses.js";
 import type { CallFacts, StoredPause } from "../journal/records.js";
-import type { ApprovalRequest, Approver, Decision } from "../protocol/approval.js";
+import type { ApprovalRequest, ApprovalSource, Approver, Decision } from "../protocol/approval.js";
 import type { ArgumentReader, OutputChecker, ReadSettings } from "../protocol/arguments.js";
 import type { Bus } from "../protocol/bus.js";
 import type { Effect, ToolCall } from "../protocol/call.js";
 import type { Listener, Metadata } from "../protocol/events.js";
 import type { Limits } from "../protocol/limits.js";
 import type { Answerer } from "../protocol/pause.js";
+import type { AuditSink, PolicyRule, Quota } from "../protocol/policy.js";
 import type { Repair } from "../protocol/repair.js";
 import type { ErrorCode, ToolResult } from "../protocol/result.js";
 import type { Run } from "../protocol/run.js";
@@ -47,6 +48,8 @@ export type Call = {
   readonly values: Values;
   readonly lineage: Lineage;
   readonly entrance: Entrance;
+  /** Those of its own toolbox, and of every call above it. Absent if there are none. */
+  readonly guards: Guards | undefined;
 
   /** Finds the call's record, and is its `idempotencyKey`. */
   readonly key: string;
@@ -83,7 +86,8 @@ export type Frame = Call & {
   readonly pauses?: StoredPause[];
   /** What approval was asked for, where defaults or an edit have since made `input` differ. */
   readonly asked?: unknown;
-  readonly isApproved?: boolean;
+  /** The approval that lets it go on. */
+  readonly approval?: Pick<StoredPause, "from">;
   /** `input` is a reviewer's edit. */
   readonly isEdited?: boolean;
   /** Its record waits for a worker to take it over. */
@@ -116,7 +120,7 @@ export type Entrance = {
   /** Nobody will resume the call once it has a result, so a refusal also ends its pauses. */
   readonly isLastResume?: boolean;
   /** The input that was approved in another process. */
-  readonly approved?: { readonly input: unknown };
+  readonly approved?: { readonly input: unknown; readonly from?: ApprovalSource };
   /** What the caller of a queued call stored of it, in the record that this worker takes over. */
   readonly handedOver?: CallFacts;
   /** Whoever made the call could not find a pause in this store. */
@@ -155,6 +159,8 @@ export type Lineage = {
   readonly approver: Approver | undefined;
   readonly answerer: Answerer | undefined;
   readonly relay: Relay | undefined;
+  /** The untrusted tools whose results have been read by whoever makes the call. */
+  readonly untrusted: readonly string[];
   readonly tags: readonly string[];
   readonly metadata: Metadata;
 };
@@ -169,6 +175,10 @@ export interface Attempt {
   readonly turns: Turns;
   /** The function has returned, failed or been halted, so nothing more may start below it. */
   readonly isClosed: boolean;
+  /** The untrusted tools whose results it has been given. */
+  readonly untrusted: readonly string[];
+  /** Notes that it is given this result. */
+  receive(result: ToolResult): void;
   /** Tells it that a call below is about to pause. Gives `false` if it is too late to wait for that. */
   expectPause(): boolean;
   /** Follows a call below it, so that it can wait for that call and report what it wrote. */
@@ -196,6 +206,10 @@ export type CompiledTool = {
   readonly remote?: (frame: Frame) => Promise<Outcome>;
   /** The toolbox whose tools it runs, as a queued tool and an agent do. Its `actor` serves a toolbox that has none. */
   readonly origin?: Origin;
+  /** It does nothing but make nested calls, so rules and quotas judge those and not it. */
+  readonly onlyNests?: true;
+  /** The input as the function will have it, where `execute` changes it on the way. Rules must judge that. */
+  readonly asReceived?: (parsed: unknown) => unknown;
   readonly toModel: ((value: unknown) => unknown) | undefined;
   readonly approval: ApprovalRule | undefined;
   readonly lock: ((input: unknown, injected: Values) => unknown) | undefined;
@@ -207,6 +221,7 @@ export type CompiledTool = {
   readonly policies: { readonly [Code in ErrorCode]?: ErrorPolicy<unknown> };
   readonly returnDirect: boolean;
   readonly deferred: boolean;
+  readonly untrusted: boolean;
   readonly metadata: Metadata | undefined;
   readonly onEvent: Listener | undefined;
   readonly maxOutput: number | undefined;
@@ -221,7 +236,13 @@ export type ApprovalRule = Pick<PauseRequest, "from" | "expiresIn" | "outlivesEx
 export type Actor = "shared" | ((values: Values) => string);
 
 /** Who a toolbox's callers are. `provided` holds the bound values that `actor` may read. */
-export type Origin = Pick<Catalog, "actor" | "needsActor" | "provided">;
+export type Origin = Pick<Catalog, "actor" | "needsActor" | "provided"> & { readonly catalog?: Catalog };
+
+export type Guards = {
+  readonly policy: readonly PolicyRule<never>[];
+  readonly quotas: readonly Quota<never>[];
+  readonly audit: readonly AuditSink[];
+};
 
 /** What the toolboxes around a tool add to it, summed up once so that a call walks no nesting. */
 export type Surroundings = {
@@ -233,6 +254,7 @@ export type Surroundings = {
   readonly prefixes: readonly string[];
   readonly settings: Limits & ReadSettings;
   readonly slots: Semaphore | undefined;
+  readonly guards: Guards | undefined;
 };
 
 /** A tool in its place. */
@@ -250,6 +272,8 @@ export type Catalog = {
   readonly provided: readonly object[];
   /** Values bound on the inner toolbox whose `actor` this one uses. */
   readonly actorValues: readonly object[];
+  /** The toolboxes nested in it, and those of the agents that are its tools. */
+  readonly inner: readonly Catalog[];
   readonly store: Store;
   /** The cached reads, least recently used first. */
   readonly cache: Map<string, CachedRead>;
@@ -262,6 +286,7 @@ export type Catalog = {
 
 /** A read's result, or the run that will give it. That resolves to nothing if the run has nothing to share. */
 export type CachedRead = {
+  readonly actor: string;
   readonly tool: CompiledTool;
   readonly result: Promise<ToolResult | undefined>;
   /** The call that will give the result, until it has. */

@@ -128,6 +128,7 @@ async function outcomeInTurn(call: Call, run: Runner, announce?: (outcome: Outco
     const logged = loggedOutcome(call);
     if (logged) {
       await parent.turns.replay(path);
+      parent.receive(logged.result);
       await announce?.(logged);
       return logged;
     }

@@ -16,19 +16,22 @@ const NONE: Lineage = {
   approver: undefined,
   answerer: undefined,
   relay: undefined,
+  untrusted: [],
   tags: Object.freeze([]),
   metadata: Object.freeze({}),
 };
 
-export function lineageOf({ parent, signal, onEvent, approver, answerer, tags, metadata }: CallOptions): Lineage {
+export function lineageOf(options: CallOptions): Lineage {
+  const { parent, signal, onEvent, approver, answerer, untrusted, tags, metadata } = options;
   const inherited = parent ? ((parent as Parent)[LINEAGE] ?? { ...NONE, parentId: parent.id }) : NONE;
-  if (!signal && !onEvent && !approver && !answerer && !tags && !metadata) return inherited;
+  if (!signal && !onEvent && !approver && !answerer && !untrusted && !tags && !metadata) return inherited;
   // Each of these would else fail later and unseen: an AbortController for its signal, say, would cancel nothing.
   if (signal && typeof signal.addEventListener !== "function")
     refuse("signal", "an AbortSignal, such as controller.signal");
   if (onEvent && typeof onEvent !== "function") refuse("onEvent", "a function");
   if (approver && typeof approver !== "function") refuse("approver", "a function, such as (request) => true");
   if (answerer && typeof answerer !== "function") refuse("answerer", "a function, such as (pause) => value");
+  if (untrusted && !Array.isArray(untrusted)) refuse("untrusted", "a list of tools' names");
   if (tags && !Array.isArray(tags)) refuse("tags", "a list of strings");
   return {
     ...inherited,
@@ -36,6 +39,7 @@ export function lineageOf({ parent, signal, onEvent, approver, answerer, tags, m
     listeners: onEvent ? union(inherited.listeners, [onEvent]) : inherited.listeners,
     approver: approver ?? inherited.approver,
     answerer: answerer ?? inherited.answerer,
+    untrusted: union(inherited.untrusted, untrusted ?? []),
     tags: tags ? union(inherited.tags, tags) : inherited.tags,
     metadata: metadata ? { ...inherited.metadata, ...metadata } : inherited.metadata,
   };
@@ -48,7 +52,8 @@ function refuse(option: string, kind: string): never {
 /** What the calls and runs below an attempt inherit. */
 export function lineageBelow(above: Attempt): Lineage {
   const { id, lineage } = above.frame;
-  return { ...lineage, parentId: id, above, signals: [...lineage.signals, above.signal] };
+  const untrusted = union(lineage.untrusted, above.untrusted);
+  return { ...lineage, parentId: id, above, signals: [...lineage.signals, above.signal], untrusted };
 }
 
 /** The calls above this one, nearest first, whether or not they share its journal. */

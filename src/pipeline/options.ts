@@ -19,6 +19,8 @@ export type CallOptions = {
   approver?: Approver;
   /** Answers questions, events and client calls on the spot, in place of a pause. */
   answerer?: Answerer;
+  /** The `untrusted` tools whose results the model has read. An agent keeps track of these itself. */
+  untrusted?: readonly string[];
   tags?: readonly string[];
   metadata?: Metadata;
   onEvent?: Listener;

@@ -14,6 +14,11 @@ export type Outcome = {
   readonly wrote: Wrote;
   /** A mistake of the host's that surfaced midway, to be thrown once the call has its result. */
   readonly hostError?: Error;
+  /** Why it was denied, and the input that was, for the audit trail. */
+  readonly reason?: string;
+  readonly input?: unknown;
+  /** A rule or a quota denied it, which may not hold when it is asked for again. */
+  readonly isForNow?: boolean;
   /** What the model must be told beside the result, also when a parent gives its own. */
   readonly note?: string;
   /** A worker has taken the call's record over, and has stored all that there is to store. */

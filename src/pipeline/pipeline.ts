@@ -1,24 +1,28 @@
 import { announced, isHeard } from "./events.js";
 import type { Call, Entry, Frame, Layer, Next } from "./frame.js";
 import { awaitAnswer } from "./layers/answer.js";
-import { approvalRequestOf, seekApproval } from "./layers/approval.js";
+import { seekApproval } from "./layers/approval.js";
 import { admit, readArguments, withInput } from "./layers/arguments.js";
+import { auditRefusal, auditStart } from "./layers/audit.js";
 import { shareReads } from "./layers/cache.js";
 import { claim } from "./layers/claim.js";
 import { execute } from "./layers/execute.js";
 import { joinLine, takeLock, waitInLine } from "./layers/lock.js";
 import { applyMiddleware } from "./layers/middleware.js";
+import { chargeQuotas } from "./layers/quota.js";
 import { recall } from "./layers/recall.js";
 import { record } from "./layers/record.js";
 import { takeSlot } from "./layers/slot.js";
 import { nestedCallsOf } from "./nested.js";
 import type { Outcome } from "./outcome.js";
+import { type Demand, judge } from "./policy.js";
 import { refusalFrom } from "./results.js";
 import { stepsOf } from "./steps.js";
 
 /** The one path of every call, outermost layer first. */
 const CALL_LAYERS: readonly Layer[] = [
   readArguments,
+  auditRefusal,
   joinLine,
   recall,
   admit,
@@ -30,10 +34,12 @@ const CALL_LAYERS: readonly Layer[] = [
   takeSlot,
   takeLock,
   claim,
+  chargeQuotas,
+  auditStart,
 ];
 
 /** A step is part of a call that has passed the other layers already. */
-const STEP_LAYERS: readonly Layer[] = [recall, admit, record, claim];
+const STEP_LAYERS: readonly Layer[] = [recall, admit, record, claim, auditStart];
 
 function compose(layers: readonly Layer[], entry: Entry): Next {
   return layers
@@ -91,7 +97,7 @@ export function frameOf(call: Call): Frame {
 }
 
 /** What a call would have to be approved with, for a framework that asks before it calls. This starts nothing. */
-export async function approvalFor(call: Call): ReturnType<typeof approvalRequestOf> {
+export async function approvalFor(call: Call): Promise<Demand | undefined> {
   const frame = call.refusal ? undefined : await withInput(frameOf(call), call.request.arguments);
-  return frame && !frame.fault ? approvalRequestOf(frame) : undefined;
+  return frame && !frame.fault ? (await judge(frame)).demand : undefined;
 }

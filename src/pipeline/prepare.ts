@@ -7,6 +7,7 @@ import { secretId, uniqueId } from "../protocol/ids.js";
 import { actorFor, hasActor, requireActor } from "./actor.js";
 import { BARE, findNearest, isEnabledWith, valuesFor } from "./find-tool.js";
 import type { Attempt, Call, Catalog, CompiledTool, Entrance, Entry, Lineage, Request } from "./frame.js";
+import { joinGuards } from "./guards.js";
 import { lineageOf, rootOf, union } from "./lineage.js";
 import type { StartOptions } from "./options.js";
 import { type Outcome, refused } from "./outcome.js";
@@ -91,7 +92,7 @@ export function checkKey(key: unknown, what = "key"): void {
 export function prepareCall(target: Target, request: Request, options: StartOptions, entrance = NO_ENTRANCE): Call {
   const { catalog, entry } = target;
   const { approval, waitsFor, remote, injection } = entry.tool;
-  const mayBeRecorded = Boolean(entrance.key ?? approval ?? waitsFor) || injection.nests;
+  const mayBeRecorded = Boolean(entrance.key ?? approval ?? waitsFor ?? entry.guards?.policy.length) || injection.nests;
   const hasUseForKey = mayBeRecorded || remote !== undefined || injection.runtime.length > 0;
   const key = entrance.key ?? entrance.idempotencyKey ?? (hasUseForKey ? secretId() : "");
   // A call with steps is recorded even with no key, so that it can be resumed if its process dies.
@@ -148,6 +149,7 @@ function callOf(
     values,
     lineage,
     entrance,
+    guards: joinGuards(parent?.frame.guards, entry.guards),
     key,
     isKeyed,
     handle: store && new CallHandle(store, key, patience),

@@ -14,6 +14,7 @@ import type { Pause } from "../protocol/pause.js";
 import type { ToolResult } from "../protocol/result.js";
 import { Stop } from "../protocol/waiting.js";
 import { actorOf, hasActor, requireActor } from "./actor.js";
+import { auditPause } from "./audit.js";
 import type { Call, Frame } from "./frame.js";
 import { parentsOf, rootOf } from "./lineage.js";
 import type { Outcome } from "./outcome.js";
@@ -67,6 +68,7 @@ function factsOf(frame: Frame): CallFacts {
     spellings: others.length > 0 ? others.map(spellingOf) : undefined,
     root: parent && rootOf(frame).key,
     once: tool.once,
+    untrusted: frame.lineage.untrusted.length > 0 ? frame.lineage.untrusted : undefined,
     isRead: tool.effect === "read" || undefined,
   };
 }
@@ -118,6 +120,7 @@ export async function storePause(frame: Frame, pause: StoredPause): Promise<Outc
     earlier.id === pause.id ? [] : { ...earlier, isPassed: true as const },
   );
   await move(frame, { type: "pause", call: applicantOf({ ...frame, pauses: [...passed, pause] }) });
+  await auditPause(frame, "paused", pause);
   return pausedOn(frame, pause);
 }
 

@@ -4,8 +4,9 @@ import type { ErrorResult, Issue, ToolResult } from "../protocol/result.js";
 import { withinGrace } from "../protocol/waiting.js";
 import { withinBudget } from "./budget.js";
 import { contentFrom, defaultContent, Rendered } from "./content.js";
-import type { Call, Frame } from "./frame.js";
-import { budgetOf, failure, withCause } from "./results.js";
+import type { Attempt, Call, Frame } from "./frame.js";
+import type { Outcome } from "./outcome.js";
+import { budgetOf, failure, withCause, withNote, withUntrusted } from "./results.js";
 
 /** After a cancellation, how long a value that is already there may still take to be checked and written. */
 const GRACE = 1000;
@@ -32,9 +33,9 @@ export async function checkAndRender(frame: Frame, value: unknown): Promise<Tool
 export async function render(frame: Frame, value: unknown): Promise<ToolResult> {
   const { toModel } = frame.tool;
   try {
-    if (toModel) return success(frame, value, contentFrom(await afterRunning(frame, toModel(value))));
-    if (value instanceof Rendered) return success(frame, value.value, contentFrom(value.content));
-    return success(frame, value, defaultContent(value));
+    const artifact = value instanceof Rendered ? value.value : value;
+    if (toModel) return success(frame, artifact, contentFrom(await afterRunning(frame, toModel(artifact))));
+    return success(frame, artifact, value instanceof Rendered ? contentFrom(value.content) : defaultContent(value));
   } catch (thrown) {
     return unwritable(frame, thrown);
   }
@@ -56,4 +57,25 @@ function unwritable(frame: Frame, thrown: unknown): ErrorResult {
 function invalidOutput(frame: Frame, fault: string, issues?: Issue[]): ErrorResult {
   const message = `Tool "${frame.name}" did run, but its result ${fault} (call ${frame.callId}).`;
   return failure(frame, "invalid_output", message, issues);
+}
+
+/** Adds what travels with a result from the calls below it: a reviewer's edits, and whose words it may hold. */
+export function annotated(frame: Frame, outcome: Outcome, attempt?: Attempt): Outcome {
+  const { isEdited, name, input, journal, path, tool } = frame;
+  const below = journal?.stepsOf(path) ?? [];
+  const isPlain = below.length === 0 && !isEdited && !tool.untrusted && !attempt?.untrusted.length;
+  if (isPlain || outcome.result.status === "pending") return outcome;
+  // A worker that has the record has added the note already.
+  const edit =
+    isEdited && !outcome.note
+      ? [`A reviewer changed the input of "${name}", which ran with ${JSON.stringify(input)}.`]
+      : [];
+  const note = [...edit, ...below.flatMap(({ ending }) => ending?.note ?? [])].join("\n") || undefined;
+  const read = below.flatMap(({ ending }) => ending?.result.untrusted ?? []);
+  const result = withUntrusted(outcome.result, [
+    ...(tool.untrusted ? [name] : []),
+    ...(attempt?.untrusted ?? []),
+    ...read,
+  ]);
+  return { ...outcome, note: note ?? outcome.note, result: note ? withNote(result, note) : result };
 }

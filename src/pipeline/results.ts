@@ -54,6 +54,19 @@ export function denied(call: Subject, reason: string | undefined): ErrorResult {
   return failure(call, "denied", `The call to "${call.name}" was denied and did not run.${why}`);
 }
 
+export function denialOf(frame: Frame, reason: string | undefined): Outcome {
+  return { kind: "refused", result: denied(frame, reason), wrote: "no", reason, input: frame.input };
+}
+
+export function deniedForNow(frame: Frame, reason: string): Outcome {
+  return { ...denialOf(frame, reason), isForNow: true };
+}
+
+/** Marks a result as holding the words of these untrusted tools too. */
+export function withUntrusted(result: ToolResult, names: readonly string[] = []): ToolResult {
+  return names.length === 0 ? result : { ...result, untrusted: [...new Set([...(result.untrusted ?? []), ...names])] };
+}
+
 export function isUnknown(result: ToolResult): boolean {
   return result.status === "error" && result.error.code === "outcome_unknown";
 }

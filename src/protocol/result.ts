@@ -30,7 +30,14 @@ export type ResultError = {
   cause?: unknown;
 };
 
-type ResultBase = { callId: string; name: string; content: ContentPart[]; replayed?: true };
+type ResultBase = {
+  callId: string;
+  name: string;
+  content: ContentPart[];
+  replayed?: true;
+  /** The `untrusted` tools whose words this may hold: its own tool, or those that it called. */
+  untrusted?: string[];
+};
 
 export type OkResult<Artifact = unknown> = ResultBase & { status: "ok"; artifact: Artifact; repairs: Repair[] };
 export type ErrorResult = ResultBase & { status: "error"; error: ResultError };

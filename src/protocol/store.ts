@@ -79,4 +79,6 @@ export interface Store {
    * `keepUntil`. Without it, listings read every waiting record, and no pause can be longer than 7 days.
    */
   find?(query: RecordQuery): Promise<StoredRecord[]>;
+  /** Like `put` over an existing record, but deletes its log in the same commit. `forget` needs this and `find`. */
+  erase?(record: StoreRecord, expected: string): Promise<boolean>;
 }

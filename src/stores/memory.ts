@@ -128,6 +128,13 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
       makeRoom(link(record, slot));
       return true;
     },
+    async erase(record, expected) {
+      const slot = at(record.key, expected);
+      if (!slot) return false;
+      drop(slot);
+      makeRoom(link(record, undefined));
+      return true;
+    },
     async renew(key, revision) {
       const slot = at(key, revision);
       if (slot?.record.state !== "running") return false;

@@ -14,6 +14,8 @@ import { inLanes, valuesOf } from "../protocol/in-lanes.js";
 import { DEFAULT_LIMITS } from "../protocol/limits.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { ToolSpec } from "../protocol/spec.js";
+import type { ToolOptions } from "./definition.js";
+import { withOptions } from "./with-options.js";
 
 export type InvokeOptions = CallOptions & {
   /** Stand-ins for what a toolbox or an agent would supply. */
@@ -46,6 +48,10 @@ export interface Tool<Input = unknown, Value = unknown, Context = NoContext>
   batch(inputs: readonly Input[], ...options: OptionsFor<Context, BatchOptions>): Promise<Value[]>;
   /** The call's events, the last of which holds its result. Leaving early cancels the call. */
   stream(...parameters: InvokeParameters<Input, Context>): AsyncGenerator<ToolEvent, ToolResult<Value>, undefined>;
+  /** A copy with other options, as to put `approval` on a tool that you did not write. */
+  with(
+    options: ToolOptions<Input, Value, Context, Context> & { name?: string; description?: string },
+  ): Tool<Input, Value, Context>;
 }
 
 type BareOptions = StartOptions & BatchOptions & { settle?: boolean };
@@ -77,6 +83,7 @@ export function buildTool<Input, Value, Context>(tool: CompiledTool): Tool<Input
     spec,
     invoke: async (input: unknown, options: BareOptions = {}) => valueOf(await resultOf(prepare(input, options))),
     batch,
+    with: (options: object) => buildTool(withOptions(tool, options)),
     stream: (input: unknown, options: BareOptions = {}) =>
       eventStream(options, async (streamed) => resultOf(prepare(input, streamed))),
   };

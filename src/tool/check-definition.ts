@@ -60,6 +60,7 @@ const RULES: Record<Exclude<keyof ToolDefinition, "name">, Rule> = {
   handleUnexpectedError: POLICY,
   returnDirect: FLAG,
   deferred: FLAG,
+  untrusted: FLAG,
   examples: [Array.isArray, "a list of inputs"],
   tags: [(value) => Array.isArray(value) && value.every((tag) => typeof tag === "string"), "a list of strings"],
   metadata: OBJECT,

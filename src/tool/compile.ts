@@ -9,6 +9,9 @@ import type { ToolOptions } from "./definition.js";
 
 const DEFAULT_TIMEOUT = 120_000;
 
+/** A symbol, since it is no field that users can give. */
+export const AS_RECEIVED = Symbol("as received");
+
 /** A definition whose types the compiler has already checked. */
 export type LooseDefinition = ToolOptions<unknown, unknown, Values, Values> & {
   name: string;
@@ -18,6 +21,7 @@ export type LooseDefinition = ToolOptions<unknown, unknown, Values, Values> & {
   output?: unknown;
   inject?: Injections;
   execute: (input: unknown, injected: Values) => unknown;
+  [AS_RECEIVED]?: CompiledTool["asReceived"];
 };
 
 /** Does all the work that need not be done again for each call. */
@@ -67,6 +71,8 @@ export function compileTool(definition: LooseDefinition, isImported = false): Co
       outcome_unknown: policy(definition.handleUnexpectedError),
     },
     returnDirect: definition.returnDirect ?? false,
+    untrusted: definition.untrusted ?? false,
+    asReceived: definition[AS_RECEIVED],
     deferred: definition.deferred ?? false,
     metadata: definition.metadata,
     onEvent: bound(definition.onEvent),

@@ -60,6 +60,8 @@ export interface ToolOptions<Input = unknown, Value = unknown, Injected = unknow
   handleUnexpectedError?: ErrorPolicy<unknown>;
   /** A successful result ends the agent's run. */
   returnDirect?: boolean;
+  /** Its result may hold a stranger's words, as a web page or an email does. Policy rules are told who has read it. */
+  untrusted?: boolean;
   /** Hidden until tool search finds it. */
   deferred?: boolean;
   /** Sample inputs, for the providers that take them. */

@@ -4,7 +4,7 @@ import { runtime } from "../context/runtime.js";
 import { steps } from "../context/steps.js";
 import { SetupError } from "../protocol/errors.js";
 import { isRecord } from "../protocol/json.js";
-import type { LooseDefinition } from "./compile.js";
+import { AS_RECEIVED, type LooseDefinition } from "./compile.js";
 import {
   type Argument,
   type FunctionMark,
@@ -26,29 +26,16 @@ const DERIVED_FIELDS = ["input", "jsonSchema", "inject", "execute"];
 export function definitionOfFunction(fn: AnyFunction, options: object = {}): LooseDefinition {
   const { derived, withDates = (json) => json as Values } = usableMark(fn);
   const given = checkOptions(derived.name, options);
-  const { approval } = given;
   const injected = injectedArguments(derived.arguments);
   const aliases = runtimeAliases(injected);
-  // A policy must judge the values that the function will run on, or leaving an argument out would get past it.
-  const seeingDefaults = <Field>(field: Field): Field =>
-    typeof field === "function"
-      ? (((json: Values, values: Values) =>
-          field({ ...defaultsOf(derived.input.properties), ...withDates(json) }, values)) as Field)
-      : field;
-
   return {
     name: derived.name,
     description: derived.description,
     ...derived.options,
     ...given,
     ...(derived.extras && { extras: { ...derived.extras, ...given.extras } }),
-    ...(approval && {
-      approval:
-        typeof approval === "object"
-          ? { ...approval, when: seeingDefaults(approval.when), message: seeingDefaults(approval.message) }
-          : seeingDefaults(approval),
-    }),
-    ...(given.lock && { lock: seeingDefaults(given.lock) }),
+    // A rule must judge the values that the function will run on, or leaving an argument out would get past it.
+    [AS_RECEIVED]: (json) => ({ ...defaultsOf(derived.input.properties), ...withDates(json) }),
     input: derived.input,
     inject: injectionsFor(injected, aliases),
     execute(json, values) {

@@ -1,13 +1,15 @@
 import { allValues, type Values } from "../context/injection.js";
 import { needsActor } from "../pipeline/actor.js";
 import { BARE, compiledOf, providedFor } from "../pipeline/find-tool.js";
-import type { Actor, Entry, Origin, Surroundings } from "../pipeline/frame.js";
+import type { Actor, Entry, Guards, Origin, Surroundings } from "../pipeline/frame.js";
+import { joinGuards } from "../pipeline/guards.js";
 import { union } from "../pipeline/lineage.js";
 import { Semaphore } from "../pipeline/semaphore.js";
 import { ANY, checkOptions, FUNCTION, OBJECT, type Rules, wholeNumber } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { DEFAULT_LIMITS } from "../protocol/limits.js";
 import { memoryStore } from "../stores/memory.js";
+import { checkQuotaTools, guardsOf } from "./guards.js";
 import { type Inventory, inventory, inventoryOf } from "./inventory.js";
 import type { ToolboxOptions } from "./types.js";
 
@@ -22,6 +24,12 @@ const RULES: Rules = {
     (value) => Array.isArray(value) && value.every(FUNCTION[0]),
     "a list of functions: [(call, next) => next(call)]",
   ],
+  policy: [
+    (value) => Array.isArray(value) && value.every(FUNCTION[0]),
+    "a list of rules: [(call) => ({ ask: message })]",
+  ],
+  quotas: [Array.isArray, "a list of quotas: [{ name, limit, every }]"],
+  audit: [FUNCTION[0], "a function that keeps an entry, such as sqliteAudit(path)"],
   onEvent: ANY,
   limits: OBJECT,
   repair: ANY,
@@ -38,8 +46,9 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
   checkOptions("toolbox()", options, RULES);
   checkOptions('The "limits" of toolbox()', options.limits ?? {}, LIMIT_RULES);
   const nested = members.flatMap((member) => inventoryOf(member) ?? []);
-  const surround = surrounder(options);
+  const surround = surrounder(options, guardsOf(options));
   const entries = members.flatMap(entriesOf).map((entry) => ({ ...entry, ...surround(entry) }));
+  checkQuotaTools(options.quotas ?? [], entries);
 
   const origins = [...new Set(entries.flatMap(({ tool }) => (tool.remote && tool.origin) ?? []))];
 
@@ -58,6 +67,7 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
   return inventory(entries, {
     declared,
     actorValues,
+    inner: [...nested, ...entries.flatMap(({ tool }) => tool.origin?.catalog ?? [])],
     surroundings: surround(BARE),
     provided: [],
     filteredOut: new Set(nested.flatMap(({ filteredOut }) => [...filteredOut])),
@@ -80,18 +90,17 @@ function entriesOf(member: unknown, position: number): Entry[] {
 }
 
 /** Lays a toolbox's options around what is inside it. A limit that it does not set stays as an inner toolbox set it. */
-function surrounder({
-  middleware = [],
-  onEvent,
-  limits,
-  repair,
-}: ToolboxOptions<Values>): (inner: Surroundings) => Surroundings {
+function surrounder(
+  { middleware = [], onEvent, limits, repair }: ToolboxOptions<Values>,
+  guards: Guards | undefined,
+): (inner: Surroundings) => Surroundings {
   const own: Partial<Surroundings["settings"]> = Object.fromEntries(
     Object.entries({ ...limits, repair }).filter(([, value]) => value !== undefined),
   );
   const slots = new Semaphore(own.concurrency ?? DEFAULT_LIMITS.concurrency);
   return (inner) => ({
     provided: inner.provided,
+    guards: joinGuards(guards, inner.guards),
     middleware: [...middleware, ...inner.middleware],
     listeners: onEvent ? union([onEvent], inner.listeners) : inner.listeners,
     prefixes: union(inner.prefixes, [""]),

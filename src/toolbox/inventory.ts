@@ -10,7 +10,7 @@ import type { ToolboxOptions } from "./types.js";
 /** What a toolbox and those made from it by `provide`, `filter` and `prefix` have in common. */
 type Shared = Pick<
   Catalog,
-  "surroundings" | "provided" | "actorValues" | "store" | "cache" | "filteredOut" | "bus" | "actor"
+  "surroundings" | "provided" | "actorValues" | "inner" | "store" | "cache" | "filteredOut" | "bus" | "actor"
 > & {
   /** What was given, as opposed to made by default: only that must agree between nested toolboxes. */
   readonly declared: Pick<ToolboxOptions<Values>, "store" | "actor" | "bus" | "embed">;

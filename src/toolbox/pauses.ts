@@ -1,8 +1,9 @@
 // The parts of answering and resuming that need a toolbox's tools, and not only its store.
 import { argumentReader } from "../arguments/reader.js";
-import { decide } from "../journal/answers.js";
+import { answer, type Answered, decide } from "../journal/answers.js";
 import { findDue } from "../journal/due.js";
 import type { StoredPause } from "../journal/records.js";
+import { auditStored, isAudited, noteOfPause } from "../pipeline/audit.js";
 import type { Catalog } from "../pipeline/frame.js";
 import { readEdit } from "../pipeline/layers/approval.js";
 import type { CallOptions, StartOptions } from "../pipeline/options.js";
@@ -12,13 +13,31 @@ import { resultForModel } from "../pipeline/results.js";
 import { prepareStored } from "../pipeline/resume.js";
 import type { Decision } from "../protocol/approval.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
-import { ANY, checkOptions, FUNCTION } from "../protocol/check-options.js";
+import { ANY, checkOptions, FUNCTION, TEXT } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { inLanes, valuesOf } from "../protocol/in-lanes.js";
 import type { ToolResult } from "../protocol/result.js";
+import { sinksFor } from "./guards.js";
 
-export function decideIn(catalog: Catalog, id: string, decision: Decision): Promise<void> {
-  return decide(catalog.store, id, decision, (pause, input, isNested) => checkEdit(catalog, pause, input, isNested));
+export async function decideIn(catalog: Catalog, id: string, decision: Decision): Promise<void> {
+  const check: Parameters<typeof decide>[3] = (pause, input, isNested) => checkEdit(catalog, pause, input, isNested);
+  await auditAnswer(catalog, await decide(catalog.store, id, decision, check));
+}
+
+export async function answerIn(
+  catalog: Catalog,
+  id: string,
+  value: unknown,
+  options: { by?: string } = {},
+): Promise<void> {
+  checkOptions("answer()", options, { by: TEXT });
+  await auditAnswer(catalog, await answer(catalog.store, id, value, options.by));
+}
+
+async function auditAnswer(catalog: Catalog, answered: Answered | undefined): Promise<void> {
+  if (!answered || !isAudited(answered.record.isRead === true, answered.pause)) return;
+  const { record, pause } = answered;
+  await auditStored(sinksFor(catalog, record.name, record.root !== undefined), record, noteOfPause("answered", pause));
 }
 
 function checkEdit(
@@ -50,7 +69,7 @@ const READY_RULES = {
     "a function from the actor's string to their values, such as (actor) => ({ user: { id: actor } })",
   ],
   ...Object.fromEntries(
-    ["signal", "parent", "approver", "answerer", "tags", "metadata", "onEvent"].map((name) => [name, ANY]),
+    ["signal", "parent", "approver", "answerer", "untrusted", "tags", "metadata", "onEvent"].map((name) => [name, ANY]),
   ),
 } as const;
 const RESUMED_AT_ONCE = 16;

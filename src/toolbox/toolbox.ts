@@ -1,8 +1,9 @@
 import type { Values } from "../context/injection.js";
 import type { ContextOf, NoContext, Simplify } from "../context/needs.js";
-import { answer } from "../journal/answers.js";
+import { forget } from "../journal/forget.js";
 import { getApproval, listApprovals, listPauses } from "../journal/pauses.js";
 import { settle, unknownOutcomes } from "../journal/unknown-outcomes.js";
+import { auditStored } from "../pipeline/audit.js";
 import type { Call, Entry } from "../pipeline/frame.js";
 import type { StartOptions } from "../pipeline/options.js";
 import type { Outcome } from "../pipeline/outcome.js";
@@ -11,13 +12,13 @@ import { findTarget, prepareCall, underHostKey } from "../pipeline/prepare.js";
 import { resultForModel } from "../pipeline/results.js";
 import { prepareResume } from "../pipeline/resume.js";
 import type { ToolCall } from "../protocol/call.js";
-import { checkOptions, TEXT } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { withHidden } from "../protocol/hidden.js";
 import { synchronous } from "../protocol/synchronous.js";
 import { assemble } from "./assemble.js";
+import { catalogsIn, sinksFor } from "./guards.js";
 import { INVENTORY, type Inventory, inventory, specsFor } from "./inventory.js";
-import { decideIn, resumeReadyCalls } from "./pauses.js";
+import { answerIn, decideIn, resumeReadyCalls } from "./pauses.js";
 import type { Member, Toolbox, ToolboxOptions } from "./types.js";
 
 /**
@@ -78,10 +79,7 @@ function open(inside: Inventory): Toolbox<object> {
       ),
 
     decide: (id, decision) => decideIn(inside, id, decision),
-    async answer(id, value, options = {}) {
-      checkOptions("answer()", options, { by: TEXT });
-      await answer(store, id, value, options.by);
-    },
+    answer: (id, value, options) => answerIn(inside, id, value, options),
     async resume(id, options = NO_OPTIONS) {
       const call = await prepareResume(inside, id, options);
       return resultForModel(call, await runCall(call));
@@ -91,7 +89,23 @@ function open(inside: Inventory): Toolbox<object> {
     approvals: () => listApprovals(store),
     approval: (id) => getApproval(store, id),
     unknownOutcomes: () => unknownOutcomes(store),
-    settle: (id, settlement) => settle(store, id, settlement),
+    async settle(id, settlement) {
+      const record = await settle(store, id, settlement);
+      const { happened, by, reason } = settlement;
+      const note = {
+        type: "settled",
+        about: `${id} ${record.at}`,
+        by,
+        reason,
+        code: happened ? undefined : "aborted",
+      } as const;
+      await auditStored(sinksFor(inside, record.name, record.root !== undefined), record, note);
+    },
+    async forget(actor) {
+      for (const { cache } of catalogsIn(inside))
+        for (const [key, read] of cache) if (read.actor === actor) cache.delete(key);
+      await forget(store, actor);
+    },
   };
   return withHidden(box, INVENTORY, inside);
 }

@@ -8,6 +8,7 @@ import type { ToolCall } from "../protocol/call.js";
 import type { Listener } from "../protocol/events.js";
 import type { Limits } from "../protocol/limits.js";
 import type { Pause } from "../protocol/pause.js";
+import type { AuditSink, PolicyRule, Quota } from "../protocol/policy.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import type { Store } from "../protocol/store.js";
@@ -24,6 +25,11 @@ export type ToolboxOptions<Context = NoContext> = {
   bus?: Bus;
   /** Outermost first. */
   middleware?: readonly Middleware<Context>[];
+  /** Rules that can deny any call, or have it wait for approval. They also hold for nested calls. */
+  policy?: readonly PolicyRule<Context>[];
+  quotas?: readonly Quota<Context>[];
+  /** Hears of every call that is not a read, and of every denial. */
+  audit?: AuditSink;
   onEvent?: Listener;
   limits?: Partial<Limits>;
   /** `false` refuses arguments that would need any repair. */
@@ -79,4 +85,6 @@ export interface Toolbox<Context = NoContext> extends Needs<Context> {
   unknownOutcomes(): Promise<UnknownOutcome[]>;
   /** Records what really became of one of those. */
   settle(id: string, settlement: Settlement): Promise<void>;
+  /** Erases an actor's calls, pauses, runs and threads from the store and the cache. It throws while one of them runs. */
+  forget(actor: string): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { StoredResult } from "../../core.js";
+import type { ApprovalSource } from "../../protocol/approval.js";
 import type { Effect } from "../../protocol/call.js";
 import type { Metadata } from "../../protocol/events.js";
 import { isRecord } from "../../protocol/json.js";
@@ -35,6 +36,8 @@ export type QueuedCall = {
   startBy?: number;
   endBy?: number;
   isApproved?: boolean;
+  approvedFrom?: ApprovalSource;
+  untrusted?: readonly string[];
   /** Its record waits under `key`, for a worker that shares the caller's store to take over. */
   isHandedOver?: boolean;
   /** It came through MCP or a framework, whose caller cannot be asked from a worker. */

@@ -99,6 +99,7 @@ function prepare(
     context,
     signal: delivery.signal,
     parent: remoteParent(job.trace) ?? { id: job.parentId },
+    untrusted: job.untrusted,
     tags: job.tags,
     metadata: job.metadata,
   };
@@ -130,7 +131,7 @@ function prepare(
     actor: job.actor,
     // The service downstream sees the caller's key, whichever one the record here has.
     idempotencyKey: job.idempotencyKey ?? job.key,
-    approved: job.isApproved ? { input: job.input } : undefined,
+    approved: job.isApproved ? { input: job.input, from: job.approvedFrom } : undefined,
     async afterClaim({ tool: { once }, path }) {
       // What is below a write that is entered only once was allowed with it.
       if (!once || (path !== "" && tool.once)) return;

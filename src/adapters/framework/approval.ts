@@ -9,7 +9,7 @@ import type { Bridge } from "./bridge.js";
  * decides nothing, since the pipeline applies the rule again and refuses a call that needed approval and lacks it.
  */
 export async function wouldAsk(call: Call): Promise<boolean> {
-  if (!call.tool.approval || call.lineage.approver) return false;
+  if ((!call.tool.approval && !call.guards?.policy.length) || call.lineage.approver) return false;
   // What fails here fails again in the pipeline, which knows how to report it.
   const request = await approvalFor(call).catch(ignore);
   const asks = request !== undefined && request.from !== "reviewer";

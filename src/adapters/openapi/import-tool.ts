@@ -52,6 +52,7 @@ export function importTool(api: Api, operation: Operation, plan: Plan, schemas: 
     ...(about.tags.length > 0 && { tags: about.tags }),
     toModel,
     handleUnexpectedError: explain,
+    untrusted: true,
     ...overlay,
     name,
     effect,

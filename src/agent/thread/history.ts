@@ -6,7 +6,7 @@ import type { LateEntry, RunEntry, TurnEntry, WaitingCall } from "../entries.js"
 import { type Changeable, History } from "../history.js";
 
 /** What a turn takes over from the turns before it, apart from their messages. */
-type Carried = Pick<Changeable, "state" | "offered"> & { waiting: WaitingCall[] };
+type Carried = Pick<Changeable, "state" | "offered"> & { waiting: WaitingCall[]; untrusted?: readonly string[] };
 
 /** What the turn that begins at message `index` took over. With it, the entries before that turn give only messages. */
 export type Checkpoint = Carried & { index: number };
@@ -33,6 +33,7 @@ export class ThreadHistory extends History {
         const { state, offered, waiting } = copyData(checkpoint);
         this.saved = { ...this.saved, state, offered };
         this.waiting = waiting;
+        this.read([checkpoint]);
         hasState = true;
       }
       if (hasState || entry.type !== "changes") this.apply(entry);
@@ -57,7 +58,7 @@ export class ThreadHistory extends History {
   #begin(turn: TurnEntry): void {
     const { state, offered } = this.saved;
     this.turn = turn;
-    this.checkpoint = copyData({ index: turn.index, state, offered, waiting: this.waiting });
+    this.checkpoint = copyData({ index: turn.index, state, offered, waiting: this.waiting, untrusted: this.untrusted });
     this.saved = { input: copyData(turn.message), state, offered, expanded: 0 };
     this.inputIndex = this.messages.push(turn.message) - 1;
     this.results = [];
@@ -82,6 +83,7 @@ export class ThreadHistory extends History {
     this.waiting = this.waiting.filter(({ key }) => key !== entry.key);
     if (!this.replaceStandIns(entry)) this.results.push(entry.results[0]);
     this.messages.push(lateMessageOf(entry));
+    this.read(entry.results);
     this.stepOfNews = this.step;
     this.direct = undefined;
     this.isRepeating = false;

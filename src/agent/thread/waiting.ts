@@ -8,7 +8,7 @@ import { allPausesAt, stillOpenPausesAt } from "../../journal/waiting-calls.js";
 import { withDefaults } from "../../pipeline/defaults.js";
 import type { Call } from "../../pipeline/frame.js";
 import { withInput } from "../../pipeline/layers/arguments.js";
-import { LINEAGE, type Parent } from "../../pipeline/lineage.js";
+import { LINEAGE, type Parent, union } from "../../pipeline/lineage.js";
 import type { Outcome } from "../../pipeline/outcome.js";
 import { frameOf, runCall } from "../../pipeline/pipeline.js";
 import { findTarget, prepareCall } from "../../pipeline/prepare.js";
@@ -138,7 +138,8 @@ export async function resumeWaiting(
   actor: string,
   { key, id, request, expiresAt = Infinity }: WaitingCall,
 ): Promise<{ call: Call; outcome: Outcome; entry?: LateEntry }> {
-  const parent: Parent = { id: lineage.parentId as string, [LINEAGE]: lineage };
+  const untrusted = union(lineage.untrusted, run.history.untrusted);
+  const parent: Parent = { id: lineage.parentId as string, [LINEAGE]: { ...lineage, untrusted } };
   const call = prepareCall(
     findTarget(agent.box, request, context),
     request,

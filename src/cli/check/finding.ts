@@ -12,6 +12,7 @@ export const SEVERITIES = {
   "hidden-characters": "error",
   "credential-parameter": "error",
   "missing-description": "error",
+  "unguarded-write": "warning",
   "identity-parameter": "warning",
   "vague-description": "warning",
   "similar-tools": "warning",

@@ -3,6 +3,7 @@ import { UsageError } from "../exit.js";
 import { loadTools } from "../load-tools.js";
 import type { DocumentOptions } from "../options.js";
 import { type Finding, findingOf } from "./finding.js";
+import { unguardedWrites } from "./rules/untrusted.js";
 import { definitionFault, setupFault } from "./setup-fault.js";
 import type { Subject } from "./subject.js";
 
@@ -14,7 +15,10 @@ export async function readModule(file: string, options: DocumentOptions = {}): P
     findings.push(findingOf(name, { rule: "invalid-tool", message, fix: reason }));
   };
   try {
-    return { inventory: (await loadTools(file, { ...options, onSkip })).inside, findings };
+    const { inside } = await loadTools(file, { ...options, onSkip });
+    // Only a module can set a policy. A server's or a document's tools get theirs from whoever imports them.
+    const isModule = /\.[cm]?[jt]sx?$/i.test(file);
+    return { inventory: inside, findings: [...findings, ...(isModule ? unguardedWrites(inside) : [])] };
   } catch (thrown) {
     const cause = thrown instanceof UsageError ? thrown.cause : thrown;
     const problems = cause instanceof SetupError ? compilerFindings(cause.message) : undefined;

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { approvalsCommand } from "./approvals.js";
+import { auditCommand } from "./audit.js";
 import { callCommand } from "./call.js";
 import { chatCommand } from "./chat.js";
 import { checkCommand } from "./check.js";
@@ -17,6 +18,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   callCommand,
   checkCommand,
   approvalsCommand,
+  auditCommand,
   serveCommand,
   chatCommand,
   devCommand,

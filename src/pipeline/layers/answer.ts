@@ -3,10 +3,11 @@ import { newPause } from "../../journal/pauses.js";
 import { isOpen, type StoredPause } from "../../journal/records.js";
 import { SetupError } from "../../protocol/errors.js";
 import { within } from "../../protocol/waiting.js";
+import { auditPause } from "../audit.js";
 import type { Frame, Next } from "../frame.js";
 import { type Outcome, refused } from "../outcome.js";
 import { canPause, move, pausedOn, pauseOf, pausesOf, storePause } from "../recording.js";
-import { patienceOf, render } from "../render.js";
+import { annotated, patienceOf, render } from "../render.js";
 import { failure, unknownOutcome } from "../results.js";
 import { askPerson } from "./approval.js";
 
@@ -23,7 +24,10 @@ export const awaitAnswer: Next = async (frame) => {
     stored = { ...stored, answer: undefined };
     if (handle?.seen?.state === "waiting") await move(frame, { type: "answer", pause: stored });
   }
-  if (stored && !isOpen(stored)) return expired(frame, stored);
+  if (stored && !isOpen(stored)) {
+    await auditPause(frame, "expired", stored);
+    return expired(frame, stored);
+  }
 
   const asker = tool.waitsFor?.kind === "client" ? name : (parent?.frame.name ?? name);
   const pause = stored ?? newPause(key, { ...tool.waitsFor, name: asker, input });
@@ -32,8 +36,9 @@ export const awaitAnswer: Next = async (frame) => {
   if (given !== undefined) {
     const subject = `The answer to "${name}"`;
     const outcome = await accept(frame, await checkedJson(given, pause.schema, subject));
-    if (outcome) return outcome;
-    throw new SetupError(`${subject} does not fit its schema. Give one that does.`);
+    if (!outcome) throw new SetupError(`${subject} does not fit its schema. Give one that does.`);
+    await auditPause(frame, "answered", pause);
+    return outcome;
   }
   if (stored && handle?.seen?.state === "waiting") return pausedOn(frame, stored);
   // An adapter's caller that could not be asked would never hear of a pause. An event does not need the caller.
@@ -48,7 +53,7 @@ async function accept(frame: Frame, value: unknown): Promise<Outcome | undefined
   const checked = tool.output && (await within(tool.output.check(value), lineage.signals, patienceOf(frame)));
   if (checked?.ok === false) return undefined;
   const result = await render(frame, checked ? checked.value : value);
-  return { kind: "done", result, wrote: tool.effect === "read" ? "no" : "yes" };
+  return annotated(frame, { kind: "done", result, wrote: tool.effect === "read" ? "no" : "yes" });
 }
 
 function expired(frame: Frame, { name, kind = "question" }: StoredPause): Outcome {

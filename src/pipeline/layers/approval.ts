@@ -1,33 +1,31 @@
 import { stamp } from "../../journal/answers.js";
-import { newPause, type PauseRequest } from "../../journal/pauses.js";
+import { newPause } from "../../journal/pauses.js";
 import { isOpen, type StoredPause } from "../../journal/records.js";
 import { type Decision, requestOf } from "../../protocol/approval.js";
 import { canonicalJson } from "../../protocol/canonical-json.js";
 import { copyData } from "../../protocol/copy.js";
 import { SetupError } from "../../protocol/errors.js";
 import { textOf } from "../../protocol/result.js";
-import { synchronous } from "../../protocol/synchronous.js";
 import { within } from "../../protocol/waiting.js";
+import { auditPause } from "../audit.js";
 import { withDefaults } from "../defaults.js";
 import { truthful } from "../earlier.js";
 import type { Frame, Layer, Next } from "../frame.js";
-import { injectedForRule } from "../injected.js";
 import { parentsOf } from "../lineage.js";
 import { type Outcome, refused } from "../outcome.js";
+import { type Demand, judge, judgeByPolicy, meets } from "../policy.js";
 import { canPause, isRecorded, pausedOn, pausesOf, storeEnding, storePause } from "../recording.js";
-import { patienceOf } from "../render.js";
-import { denied, failure } from "../results.js";
+import { denialOf, deniedForNow, failure } from "../results.js";
 import { withInput } from "./arguments.js";
 import { applyMiddleware } from "./middleware.js";
 
-/** Asks for approval where the tool's rule says so, and lets only what was approved go on. */
+/** Applies the policy, asks for approval where a rule says so, and lets only what was approved go on. */
 export const seekApproval: Layer = {
   run(frame, next) {
-    const { handle, tool, entrance, journal, path } = frame;
+    const { handle, tool, guards, entrance, journal, path } = frame;
     // A decision binds even where the rule that asked for it is gone.
-    const mayBeAsked =
-      tool.approval ?? entrance.approved ?? handle?.seen?.record.approvals ?? journal?.inheritedPauses(path);
-    return mayBeAsked ? approve(frame, next) : next(frame);
+    const hasDecision = entrance.approved ?? handle?.seen?.record.approvals ?? journal?.inheritedPauses(path);
+    return tool.approval || guards?.policy.length || hasDecision ? approve(frame, next) : next(frame);
   },
 };
 
@@ -35,19 +33,31 @@ const CHANGED = "Its input changed after approval was asked for.";
 
 async function approve(frame: Frame, next: Next): Promise<Outcome> {
   const { entrance, journal, path, handle } = frame;
-  if (entrance.approved) {
-    return isSameInput(frame.input, entrance.approved.input) ? next(frame) : deny(frame, CHANGED);
-  }
   const own = pausesOf(frame).findLast(({ kind }) => !kind);
   const inherited = frame.parent && journal?.inheritedPauses(path)?.at(-1);
-  if (own) return obey(frame, own, handle?.seen?.record.input, next);
-  if (inherited) return obey(frame, inherited, inherited.input, next);
+  const judgedAgain: Next = (approved) => judgeAgain(approved, next);
+  if (entrance.approved) {
+    const { input, from } = entrance.approved;
+    return isSameInput(frame.input, input) ? judgedAgain({ ...frame, approval: { from } }) : deny(frame, CHANGED);
+  }
+  if (own) return obey(frame, own, handle?.seen?.record.input, judgedAgain);
+  if (inherited) return obey(frame, inherited, inherited.input, judgedAgain);
+  const { denial, demand } = await judge(frame);
+  if (denial !== undefined) return deniedForNow(frame, denial);
+  return demand ? ask(frame, demand, next) : next(frame);
+}
 
-  const request = await approvalRequestOf(frame);
-  if (!request) return next(frame);
+/** The policy may have changed since approval was asked for, and so may the input. */
+async function judgeAgain(frame: Frame, next: Next): Promise<Outcome> {
+  const { denial, demand } = await judgeByPolicy(frame);
+  if (denial !== undefined) return deniedForNow(frame, denial);
+  return demand && !meets(frame.approval?.from, demand) ? ask(frame, demand, next) : next(frame);
+}
+
+async function ask(frame: Frame, demand: Demand, next: Next): Promise<Outcome> {
+  const { name, tool, key, asked = frame.input } = frame;
   const shown = await withDefaults(frame);
-  const { name, tool, key } = frame;
-  const pause = newPause(key, { ...request, name, input: copyData(shown.input), schema: tool.spec.inputSchema });
+  const pause = newPause(key, { ...demand, name, input: copyData(shown.input), schema: tool.spec.inputSchema });
   const decision = await askOnTheSpot(frame, pause);
   if (decision) {
     const decided = {
@@ -55,27 +65,15 @@ async function approve(frame: Frame, next: Next): Promise<Outcome> {
       schema: undefined,
       decision: await stamp(pause, decision, (input) => readEdit(frame, input)),
     };
-    return obey({ ...frame, pauses: [...pausesOf(frame), decided] }, decided, frame.input, next);
+    await auditPause(frame, "answered", decided);
+    const goOn: Next = decided.decision.input === undefined ? next : (edited) => judgeAgain(edited, next);
+    return obey({ ...frame, pauses: [...pausesOf(frame), decided] }, decided, asked, goOn);
   }
   // An adapter's caller that could not be asked would never hear of a pause. A reviewer's does not need the caller.
   const isStored = (!frame.lineage.relay || pause.from === "reviewer") && canPause(frame);
   if (isStored) return storePause(frame, pause);
   const message = `The call to "${name}" needs approval and nobody can be asked, so it did not run.`;
   return refused(failure(frame, "approval_required", message));
-}
-
-/** What the call must be approved with, if it must be. */
-export async function approvalRequestOf(frame: Frame): Promise<Omit<PauseRequest, "name" | "input"> | undefined> {
-  if (!frame.tool.approval) return undefined;
-  const { when, message, ...request } = frame.tool.approval;
-  const injected = injectedForRule(frame);
-  const awaited = "its approval rule, so it did not run";
-  // A rule that forgot to return must not wave the call through.
-  if ((await within(when(frame.parsed, injected), frame.lineage.signals, patienceOf(frame), awaited)) === false)
-    return undefined;
-  const text =
-    typeof message === "function" ? synchronous(message(frame.parsed, injected), "message", frame.name) : message;
-  return { ...request, message: text };
 }
 
 async function askOnTheSpot(frame: Frame, pause: StoredPause): Promise<Decision | undefined> {
@@ -110,23 +108,31 @@ export async function readEdit(frame: Frame, input: unknown): Promise<unknown> {
 async function obey(frame: Frame, approval: StoredPause, asked: unknown, next: Next): Promise<Outcome> {
   const { decision, outlivesExpiry, isPassed, expiresAt } = approval;
   const edit = decision?.input;
-  if (!frame.isEdited && !isSameInput(frame.input, asked)) return deny(frame, CHANGED);
+  if (!isSameInput(frame.asked ?? frame.input, asked)) return deny(frame, CHANGED);
   if (isOpen(approval))
     return frame.handle?.seen?.state === "waiting" ? pausedOn(frame, approval) : storePause(frame, approval);
   if (decision?.approved === false) return deny(frame, decision.reason);
   const hasExpired = !decision || (!outlivesExpiry && !isPassed && Date.now() >= expiresAt);
-  if (hasExpired) return deny(frame, "Its approval expired.");
+  if (hasExpired) {
+    await auditPause(frame, "expired", approval);
+    return deny(frame, "Its approval expired.");
+  }
 
   const input = edit ?? approval.input;
-  if (isSameInput(frame.input, input)) return next({ ...frame, isApproved: true });
-  const approved = { ...(await withInput(frame, input)), asked, isApproved: true, isEdited: edit !== undefined };
+  if (isSameInput(frame.input, input)) return next({ ...frame, approval });
+  const approved = {
+    ...(await withInput(frame, input)),
+    asked,
+    approval,
+    isEdited: frame.isEdited || edit !== undefined,
+  };
   if (approved.fault) return approved.fault;
   // Middleware has seen only the input that was asked for, and may refuse the edit.
-  return approved.isEdited && frame.entry.middleware.length > 0 ? applyMiddleware.run(approved, next) : next(approved);
+  return edit !== undefined && frame.entry.middleware.length > 0 ? applyMiddleware.run(approved, next) : next(approved);
 }
 
 async function deny(frame: Frame, reason: string | undefined): Promise<Outcome> {
-  const outcome = truthful(frame, refused(denied(frame, reason)));
+  const outcome = truthful(frame, denialOf(frame, reason));
   // A decision that was made on the spot is known only here, and is kept with the denial.
   if (frame.pauses?.length && isRecorded(frame)) await storeEnding(frame, outcome.result);
   return outcome;

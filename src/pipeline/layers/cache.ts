@@ -36,7 +36,13 @@ function mayWaitForParent({ leader }: CachedRead, { lineage, tool, entry }: Fram
 async function lead(frame: Frame, next: Next, cache: Catalog["cache"], key: string): Promise<Outcome> {
   let publish!: (result: ToolResult | undefined) => void;
   const result = new Promise<ToolResult | undefined>((resolve) => (publish = resolve));
-  const read: CachedRead = { tool: frame.tool, leader: frame, result, expiresAt: Infinity };
+  const read: CachedRead = {
+    actor: actorOf(frame, "A cache"),
+    tool: frame.tool,
+    leader: frame,
+    result,
+    expiresAt: Infinity,
+  };
   cache.set(key, read);
   if (cache.size > CAPACITY) cache.delete(cache.keys().next().value as string);
   let shared: ToolResult | undefined;

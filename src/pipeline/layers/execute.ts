@@ -10,7 +10,7 @@ import type { Frame, Next } from "../frame.js";
 import { drain, isGenerator } from "../generators.js";
 import { injectedFor } from "../injected.js";
 import type { Outcome } from "../outcome.js";
-import { checkAndRender } from "../render.js";
+import { annotated, checkAndRender } from "../render.js";
 import {
   failureFrom,
   hostErrorIn,
@@ -31,7 +31,7 @@ export const execute: Next = async (frame) => {
   const stop = abortedOf(lineage.signals) ?? (gate?.isShut ? new Stop("aborted") : undefined);
   if (stop) throw stop;
   if (gate) gate.hasStarted = true;
-  if (tool.remote) return withNotes(frame, await tool.remote(frame));
+  if (tool.remote) return annotated(frame, await tool.remote(frame));
 
   for (let number = 1; ; number++) {
     const attempt = new FunctionAttempt(frame, number);
@@ -41,19 +41,19 @@ export const execute: Next = async (frame) => {
       work = enter(attempt);
       const value = isThenable(work) ? await attempt.bound(work) : work;
       const halt = attempt.hasNested ? await attempt.end(false) : attempt.close();
-      if (halt) return await halted(attempt, halt);
+      if (halt) return annotated(frame, await halted(attempt, halt), attempt);
       const result = await checkAndRender(frame, value);
-      return withNotes(frame, { kind: "done", result, wrote: tool.effect === "read" ? "no" : "yes" });
+      return annotated(frame, { kind: "done", result, wrote: tool.effect === "read" ? "no" : "yes" }, attempt);
     } catch (thrown) {
       outcome = await failed(attempt, thrown);
     }
-    if (!mayRetry(attempt, outcome)) return withNotes(frame, outcome);
+    if (!mayRetry(attempt, outcome)) return annotated(frame, outcome, attempt);
     try {
       // Under a lock, a second attempt beside a first that ignored its signal would be two at a time.
       if (frame.holds) await within(Promise.allSettled([work]), lineage.signals, tool.timeout);
       await sleep(tool.retry?.delay ?? 0, lineage.signals);
     } catch (thrown) {
-      return failureOf(attempt, thrown);
+      return annotated(frame, failureOf(attempt, thrown), attempt);
     }
   }
 };
@@ -149,15 +149,4 @@ async function halted(attempt: FunctionAttempt, halt: Halt): Promise<Outcome> {
   );
   const result = withCause(unknownOutcome(frame, "was stopped midway"), cause);
   return { kind: "done", result: naming(result, attempt.writes()), wrote: "unknown" };
-}
-
-/** Tells the model of a reviewer's edits, to this call or to those below it. */
-function withNotes({ isEdited, name, input, journal, path }: Frame, outcome: Outcome): Outcome {
-  // A worker that has the record has added the note already.
-  if ((!journal && !isEdited) || outcome.note) return outcome;
-  const own = isEdited ? [`A reviewer changed the input of "${name}", which ran with ${JSON.stringify(input)}.`] : [];
-  const note = [...own, ...(journal?.stepsOf(path).flatMap(({ ending }) => ending?.note ?? []) ?? [])].join("\n");
-  return note && outcome.result.status !== "pending"
-    ? { ...outcome, note, result: withNote(outcome.result, note) }
-    : outcome;
 }

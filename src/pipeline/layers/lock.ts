@@ -7,11 +7,12 @@ import type { Frame, Layer } from "../frame.js";
 import { injectedForRule } from "../injected.js";
 import { ancestorsOf } from "../lineage.js";
 import { Hold, Place } from "../locks.js";
+import { inputToJudge } from "../policy.js";
 
 const hasLock: Layer["appliesTo"] = ({ tool }) => tool.lock !== undefined;
 
 function lockKeyOf(frame: Frame): string {
-  const key = synchronous(frame.tool.lock?.(frame.parsed, injectedForRule(frame)), "lock", frame.name);
+  const key = synchronous(frame.tool.lock?.(inputToJudge(frame), injectedForRule(frame)), "lock", frame.name);
   if (typeof key === "string" || typeof key === "number") return String(key);
   throw new TypeError(`The "lock" of tool "${frame.name}" must return a string, not ${typeof key}.`);
 }

@@ -1,4 +1,3 @@
-import { allValues } from "../../context/injection.js";
 import { canonicalJson } from "../../protocol/canonical-json.js";
 import { copyData } from "../../protocol/copy.js";
 import { fullTexts } from "../../protocol/full-text.js";
@@ -7,8 +6,8 @@ import type { ToolResult } from "../../protocol/result.js";
 import { Stop, within } from "../../protocol/waiting.js";
 import { textLength, withinBudget } from "../budget.js";
 import { isContent } from "../content.js";
-import { providedFor } from "../find-tool.js";
 import type { Frame, Gate, Layer, Next } from "../frame.js";
+import { contextOf } from "../guards.js";
 import { type Outcome, refused } from "../outcome.js";
 import {
   budgetOf,
@@ -20,6 +19,7 @@ import {
   refusalFrom,
   unknownOutcome,
   withCause,
+  withUntrusted,
 } from "../results.js";
 import { withInput } from "./arguments.js";
 
@@ -32,7 +32,8 @@ export const applyMiddleware: Layer = {
     const passes = new Passes(next);
     try {
       const result = await within(enter(frame, 0, passes), frame.lineage.signals, Infinity);
-      return afterAnswer(frame, result, passes.outcome);
+      // Middleware that rebuilds a result has not made its words any safer.
+      return afterAnswer(frame, withUntrusted(result, passes.outcome?.result.untrusted), passes.outcome);
     } catch (thrown) {
       // The layers inside stop at the same signal, and know better than this one how far the call got.
       // A value is not given out, though, since middleware has not seen it through.
@@ -47,10 +48,10 @@ export const applyMiddleware: Layer = {
 };
 
 async function enter(frame: Frame, depth: number, passes: Passes): Promise<ToolResult> {
-  const { id, callId, name, tool, entry, catalog, lineage, isReplay: replay = false } = frame;
+  const { id, callId, name, tool, entry, lineage, isReplay: replay = false } = frame;
   const middleware = entry.middleware[depth];
   if (!middleware) return (await passes.run(frame)).result;
-  const context = allValues(providedFor(catalog, entry), frame.context);
+  const context = contextOf(frame);
   const { tags, metadata } = lineage;
   // A copy, so that a change made in place is seen as a change, and validated.
   const view = { id, callId, name, effect: tool.effect, input: copyData(frame.input), context, tags, metadata, replay };

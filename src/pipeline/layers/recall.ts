@@ -4,6 +4,7 @@ import { stillOpenPauses } from "../../journal/waiting-calls.js";
 import { abortedOf } from "../../protocol/waiting.js";
 import { conflictOf, ownRecordOf, readEarlier, truthful, wroteEarlier } from "../earlier.js";
 import type { Frame, Layer, Next } from "../frame.js";
+import { union } from "../lineage.js";
 import { type Outcome, refused } from "../outcome.js";
 import { pausesOf, storeEnding } from "../recording.js";
 import { denied, pending, refusalFrom } from "../results.js";
@@ -65,9 +66,17 @@ function mayHaveWritten({ tool }: Frame): Outcome["wrote"] {
   return tool.effect === "read" ? "no" : "unknown";
 }
 
-async function goOn(frame: Frame, next: Next): Promise<Outcome> {
+/** Whoever resumes a call need not know what its model had read. */
+function withEarlierUntrusted(frame: Frame, earlier: readonly string[] | undefined): Frame {
+  return earlier
+    ? { ...frame, lineage: { ...frame.lineage, untrusted: union(frame.lineage.untrusted, earlier) } }
+    : frame;
+}
+
+async function goOn(arrived: Frame, next: Next): Promise<Outcome> {
+  const record = ownRecordOf(arrived);
+  const frame = withEarlierUntrusted(arrived, record?.untrusted);
   const { handle, journal, parent, lineage, refusal } = frame;
-  const record = ownRecordOf(frame);
   if (!record) {
     if (frame.entrance.mustExist && !handle?.seen)
       return truthful(frame, refused(denied(frame, "It expired.")), mayHaveWritten(frame));
@@ -87,7 +96,7 @@ async function goOn(frame: Frame, next: Next): Promise<Outcome> {
   }
 
   // Middleware must see what a reviewer's edit would run.
-  const edit = pausesOf(frame).findLast(({ decision }) => decision)?.decision?.input;
+  const edit = pausesOf(frame).findLast(({ decision }) => decision?.input !== undefined)?.decision?.input;
   if (edit === undefined || refusal) return next(frame);
   return next({ ...(await withInput(frame, edit)), asked: record.input, isEdited: true });
 }

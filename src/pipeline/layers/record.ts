@@ -14,7 +14,7 @@ import { rootOf } from "../lineage.js";
 import type { Outcome } from "../outcome.js";
 import { isRecorded, move, Overtaken, storeEnding } from "../recording.js";
 import { render } from "../render.js";
-import { isA, isUnknown, refusalFrom, replayOf, unknownOutcome } from "../results.js";
+import { isA, isUnknown, refusalFrom, replayOf, unknownOutcome, withUntrusted } from "../results.js";
 
 /** Gives a repeat the result in its key's record, and else runs the call and stores how it ended. */
 export const record: Layer = {
@@ -69,6 +69,7 @@ async function replay(frame: Frame, { settlement }: CallRecord, stored: StoredRe
     const rendered = await render(frame, result.artifact);
     if (rendered.status === "ok") result = rendered;
   }
+  if (frame.tool.untrusted) result = withUntrusted(result, [frame.name]);
   return { kind: "done", result: replayOf(frame, result), wrote: wroteBy(frame, result) };
 }
 
@@ -87,8 +88,8 @@ function asStop({ tool, lineage }: Frame, outcome: Outcome, isResume: boolean): 
 }
 
 /** Whether a repeat gets this result, rather than running again. */
-export function isFinal({ tool }: Call, { kind, result }: Outcome): boolean {
-  if (kind === "stopped" || result.status === "pending") return false;
+export function isFinal({ tool }: Call, { kind, result, isForNow }: Outcome): boolean {
+  if (kind === "stopped" || isForNow || result.status === "pending") return false;
   if (result.status === "ok" || isUnknown(result) || result.error.code === "denied") return true;
   return kind === "done" && (tool.effect === "write" || tool.waitsFor !== undefined);
 }

@@ -19,6 +19,20 @@ export function adopt(pool: PostgresPool): void {
   watched.add(pool);
 }
 
+// Gives a row if the statement wrote one, and makes its commit wait for the disk even where the server's would not.
+export const DURABLY = `RETURNING CASE current_setting('synchronous_commit')
+  WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
+
+/** Does the work at the first call, and again at the next one if it failed. */
+export function onceDone<T>(work: () => Promise<T>): () => Promise<T> {
+  let done: Promise<T> | undefined;
+  return () =>
+    (done ??= work().catch((error: unknown) => {
+      done = undefined;
+      throw error;
+    }));
+}
+
 /** Runs statements by name, so that each connection plans them once, unless a pooler in between loses the names. */
 export function statementRunner(
   pool: PostgresPool,

@@ -1,12 +1,13 @@
-import type { Rule } from "../../protocol/check-options.js";
 import type { Store, StoredRecord } from "../../protocol/store.js";
 import { findStatement, LABEL_COLUMNS, labelValues, relabel, RELABEL_BATCH, UNLABELLED } from "../sql/labels.js";
 import { lifetime, readOptions, type StoreOptions } from "../sql/options.js";
 import { retrying } from "../sql/retry.js";
 import { SWEEP_BATCH, Sweeper, SWEPT_STATES } from "../sql/sweeper.js";
-import { adopt, explain, mayPass, type PostgresPool, statementRunner } from "./connection.js";
-import { missingLabels, setUp, Tables } from "./set-up.js";
+import { adopt, DURABLY, explain, mayPass, onceDone, type PostgresPool, statementRunner } from "./connection.js";
+import { missingLabels, SCHEMA, setUp, Tables } from "./set-up.js";
 
+export type { AuditQuery, AuditTrail } from "../sql/audit.js";
+export { postgresAudit } from "./audit.js";
 export type { PostgresPool, StoreOptions };
 
 export type PostgresStoreOptions = StoreOptions & {
@@ -14,19 +15,10 @@ export type PostgresStoreOptions = StoreOptions & {
   schema?: string;
 };
 
-// Nothing that would need escaping, in a name or in a string.
-const SCHEMA: Rule = [
-  (value) => typeof value === "string" && /^[\w-]{1,63}$/.test(value),
-  "up to 63 letters, digits, dashes or underscores",
-];
-
 const COLUMNS = "key, revision, state, data, state = 'running' AND deadline <= clock_timestamp() AS lapsed";
 const SELECT = `SELECT ${COLUMNS} FROM toolhaft_records`;
 const LABELS = LABEL_COLUMNS.join(", ");
 const DEADLINE = "clock_timestamp() + $3::interval";
-// Gives a row if the statement wrote one, and makes its commit wait for the disk even where the server's would not.
-const DURABLY = `RETURNING CASE current_setting('synchronous_commit')
-  WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
 
 // Each is one round trip and one commit.
 const SQL = {
@@ -45,6 +37,11 @@ const SQL = {
   unlabelled: `${SELECT} WHERE ${UNLABELLED} ORDER BY key LIMIT ${RELABEL_BATCH}`,
   relabel: `UPDATE toolhaft_records SET (${LABELS}) = (given->>0, given->>1, given->>2, (given->>3)::bigint, (given->>4)::bigint)
     FROM json_array_elements($1) AS given WHERE key = given->>5 AND revision = given->>0`,
+  erase: `WITH replaced AS (
+      UPDATE toolhaft_records SET revision = $2, deadline = ${DEADLINE}, state = $4, data = $5,
+        (${LABELS}) = ($6, $7, $8, $9, $10) WHERE key = $1 AND revision = $11 ${DURABLY}, key
+    ), emptied AS (DELETE FROM toolhaft_log WHERE key IN (SELECT key FROM replaced))
+    SELECT key FROM replaced`,
   renew: `UPDATE toolhaft_records SET deadline = ${DEADLINE}
     WHERE key = $1 AND revision = $2 AND state = 'running' ${DURABLY}`,
   remove: `DELETE FROM toolhaft_records WHERE key = $1 AND revision = $2 ${DURABLY}`,
@@ -67,12 +64,7 @@ export function postgresStore(pool: PostgresPool, options: PostgresStoreOptions 
   adopt(pool);
 
   const run = statementRunner(pool, (sql) => tables.in(sql));
-  let ready: Promise<boolean> | undefined;
-  const hasLabels = (): Promise<boolean> =>
-    (ready ??= setUp(pool, tables).catch((error: unknown) => {
-      ready = undefined;
-      throw error;
-    }));
+  const hasLabels = onceDone(() => setUp(pool, tables));
   const query = async <Row>(sql: string, values: unknown[]): Promise<Row[]> => {
     await hasLabels();
     return (await run(sql, values)) as Row[];
@@ -125,6 +117,18 @@ export function postgresStore(pool: PostgresPool, options: PostgresStoreOptions 
         return write(isLabelled ? SQL.replaceLabelled : SQL.replace, [...values, expected], landed);
       if (sweeper.due) await sweeper.sweep();
       return write(isLabelled ? SQL.createLabelled : SQL.create, values, landed);
+    },
+    erase(record, expected) {
+      const { key, revision, state, data, labels } = record;
+      const values = [
+        key,
+        revision,
+        interval(lifetime(record, settings)),
+        state,
+        data,
+        ...labelValues(revision, labels),
+      ];
+      return write(SQL.erase, [...values, expected], async () => (await stored(key))?.revision === revision);
     },
     renew: (key, revision) => write(SQL.renew, [key, revision, interval(settings.lease)]),
     remove: (key, revision) => write(SQL.remove, [key, revision], async () => (await stored(key)) === undefined),

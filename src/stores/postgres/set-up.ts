@@ -1,3 +1,4 @@
+import type { Rule } from "../../protocol/check-options.js";
 import { SetupError } from "../../protocol/errors.js";
 import { pendingMigrations } from "../sql/format.js";
 import { LABEL_INDEXES } from "../sql/labels.js";
@@ -48,6 +49,12 @@ const ADD_LABELS = `
 
 const NOT_ALLOWED = "42501";
 
+// Nothing that would need escaping, in a name or in a string.
+export const SCHEMA: Rule = [
+  (value) => typeof value === "string" && /^[\w-]{1,63}$/.test(value),
+  "up to 63 letters, digits, dashes or underscores",
+];
+
 /** Where the tables are. With no schema they are found, and made, by the connection's `search_path`. */
 export class Tables {
   readonly #prefix: string;
@@ -58,7 +65,7 @@ export class Tables {
 
   /** The statement with each table's name in full. Index names, which take their table's schema, stay as they are. */
   in(sql: string): string {
-    return sql.replaceAll(/\btoolhaft_(records|log|format)\b/g, (table) => this.#prefix + table);
+    return sql.replaceAll(/\btoolhaft_(records|log|format|audit)\b/g, (table) => this.#prefix + table);
   }
 }
 
@@ -76,8 +83,7 @@ export function missingLabels(tables: Tables): SetupError {
 export async function setUp(pool: PostgresPool, tables: Tables): Promise<boolean> {
   let found = await inspect(pool, tables);
   if (!found.isCurrent) {
-    if (!found.hasSchema)
-      await pool.query(`SELECT pg_advisory_xact_lock(${LOCK}); CREATE SCHEMA IF NOT EXISTS "${tables.schema}"`);
+    await createSchema(pool, tables);
     await pool.query(tables.in(MIGRATE + ADD_LABELS));
     // The process that was first may have been a newer Toolhaft.
     found = await inspect(pool, tables);
@@ -92,22 +98,37 @@ export async function setUp(pool: PostgresPool, tables: Tables): Promise<boolean
   }
 }
 
-type Found = { isCurrent: boolean; hasSchema: boolean; hasLabels: boolean };
+/** Looks first, since a role that may not create a schema is refused even where it exists. */
+async function createSchema(pool: PostgresPool, { schema }: Tables): Promise<void> {
+  if (schema === undefined) return;
+  const { rows } = await pool.query({ text: "SELECT 1 FROM pg_namespace WHERE nspname = $1", values: [schema] });
+  if (rows.length === 0)
+    await pool.query(`SELECT pg_advisory_xact_lock(${LOCK}); CREATE SCHEMA IF NOT EXISTS "${schema}"`);
+}
+
+/** Runs `create` unless the table is there. A role that finds it needs no right to create tables. */
+export async function createOnce(pool: PostgresPool, tables: Tables, table: string, create: string): Promise<void> {
+  const { rows } = await pool.query(tables.in(`SELECT 1 WHERE to_regclass('${table}') IS NOT NULL`));
+  if (rows.length > 0) return;
+  await createSchema(pool, tables);
+  await pool.query(tables.in(`SELECT pg_advisory_xact_lock(${LOCK}); ${create}`));
+}
+
+type Found = { isCurrent: boolean; hasLabels: boolean };
 
 async function inspect(pool: PostgresPool, tables: Tables): Promise<Found> {
   const { rows } = await pool.query({
     text: tables.in(`SELECT current_database()::text AS name, current_setting('server_encoding') AS encoding,
       to_regclass('toolhaft_format')::text AS format,
-      ($1::text IS NULL OR EXISTS (SELECT FROM pg_namespace WHERE nspname = $1))::text AS schema,
       EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('toolhaft_records') AND attname = 'labelled')::text AS labels`),
-    values: [tables.schema ?? null],
+    values: [],
   });
-  const { name, encoding, format, schema, labels } = rows[0] as Record<string, string | null>;
+  const { name, encoding, format, labels } = rows[0] as Record<string, string | null>;
   const label = `The PostgreSQL store in database "${name}"`;
   if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
     throw new SetupError(`${label} could not record every result in ${encoding}. Use a database encoded in UTF8.`);
   }
-  const found = { isCurrent: false, hasSchema: schema === "true", hasLabels: labels === "true" };
+  const found = { isCurrent: false, hasLabels: labels === "true" };
   if (format === null) return found;
   const [row] = (await pool.query(tables.in("SELECT version FROM toolhaft_format"))).rows as { version: number }[];
   return { ...found, isCurrent: pendingMigrations(label, row?.version, MIGRATIONS).length === 0 };

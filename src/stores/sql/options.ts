@@ -19,16 +19,19 @@ const WEEK = 7 * DAY;
 const FOR_GOOD = 10_000 * 365 * DAY;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
+export const RETRY_FOR = milliseconds(0, LONGEST_TIMER);
+export const DEFAULT_RETRY_FOR = 5_000;
+
 const RULES = {
   lease: milliseconds(1, LONGEST_TIMER),
   retention: milliseconds(1, Infinity),
-  retryFor: milliseconds(0, LONGEST_TIMER),
+  retryFor: RETRY_FOR,
 };
 
 /** `others` are the rules for the options that only this store has. */
 export function readOptions(owner: string, options: StoreOptions, others?: Rules): Settings {
   checkOptions(owner, options, { ...RULES, ...others });
-  const { lease = 30_000, retention = WEEK, retryFor = 5_000 } = options;
+  const { lease = 30_000, retention = WEEK, retryFor = DEFAULT_RETRY_FOR } = options;
   return {
     lease: Math.ceil(lease),
     retention: Math.ceil(Math.min(retention, FOR_GOOD)),

@@ -18,11 +18,12 @@ export function inTransaction(database: SqliteDatabase): boolean {
   return database.isTransaction ?? database.inTransaction ?? false;
 }
 
-export function inOneCommit(database: SqliteDatabase, work: () => void): void {
+export function inOneCommit<T>(database: SqliteDatabase, work: () => T): T {
   database.exec("BEGIN IMMEDIATE");
   try {
-    work();
+    const value = work();
     database.exec("COMMIT");
+    return value;
   } finally {
     if (inTransaction(database)) database.exec("ROLLBACK");
   }

@@ -1,4 +1,3 @@
-import { SetupError } from "../../protocol/errors.js";
 import type { Store, StoredRecord, StoreRecord } from "../../protocol/store.js";
 import {
   findStatement,
@@ -10,20 +9,13 @@ import {
   UNLABELLED,
 } from "../sql/labels.js";
 import { lifetime, readOptions, type Settings, type StoreOptions } from "../sql/options.js";
-import { retrying } from "../sql/retry.js";
 import { SWEEP_BATCH, Sweeper, SWEPT_STATES } from "../sql/sweeper.js";
-import {
-  explain,
-  inOneCommit,
-  inTransaction,
-  isBusy,
-  scalar,
-  type SqliteDatabase,
-  type SqliteStatement,
-} from "./database.js";
-import { open } from "./open.js";
-import { setUp, type Target, whenUnlocked } from "./set-up.js";
+import { inOneCommit, scalar, type SqliteDatabase, type SqliteStatement } from "./database.js";
+import { type Connection, connectTo, refuseTransaction } from "./open.js";
+import { setUp } from "./set-up.js";
 
+export type { AuditQuery, AuditTrail } from "../sql/audit.js";
+export { sqliteAudit } from "./audit.js";
 export type { SqliteDatabase, StoreOptions };
 
 export interface SqliteStore extends Store {
@@ -37,23 +29,16 @@ export interface SqliteStore extends Store {
  */
 export function sqliteStore(source: string | SqliteDatabase, options: StoreOptions = {}): SqliteStore {
   const settings = readOptions("sqliteStore", options);
-  const target = open(source);
-  try {
-    refuseTransaction(target);
-    return whenUnlocked(() => {
-      setUp(target);
-      return storeOn(target, settings);
-    }, settings.retryFor);
-  } catch (error) {
-    if (!target.shared) target.database.close();
-    throw explain(target.label, error, SetupError);
-  }
+  return connectTo(source, settings.retryFor, (connection) => {
+    setUp(connection.target);
+    return storeOn(connection, settings);
+  });
 }
 
 type Row = StoreRecord & { deadline: number | bigint };
 
-function storeOn(target: Target, settings: Settings): SqliteStore {
-  const { database, label, shared } = target;
+function storeOn({ target, attempt, close }: Connection, settings: Settings): SqliteStore {
+  const { database } = target;
   // Each write is one statement, and so one commit.
   const columns = "key, revision, state, deadline, data";
   const select = `SELECT ${columns} FROM toolhaft_records`;
@@ -86,22 +71,9 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
     refuseTransaction(target);
     return Number(clear.run(Date.now()).changes);
   });
-  let closed = false;
-
-  // A lock is waited out between tries, not inside SQLite, so that the process goes on renewing and serving meanwhile.
-  const attempt = <T>(operation: () => T): Promise<T> => {
-    const guarded = (): T => {
-      if (closed) throw new SetupError(`${label} was closed. Close a store only after its last call has ended.`);
-      refuseTransaction(target);
-      return operation();
-    };
-    try {
-      // Already settled, so that the caller sets no timer to wait for it.
-      return Promise.resolve(guarded());
-    } catch (error) {
-      const retried = mayPass(error) ? retrying(guarded, mayPass, settings.retryFor) : Promise.reject(error);
-      return retried.catch((cause: unknown) => Promise.reject(explain(label, cause)));
-    }
+  const valuesOf = (record: StoreRecord): Parameter[] => {
+    const { key, revision, state, data, labels } = record;
+    return [revision, state, Date.now() + lifetime(record, settings), data, ...labelValues(revision, labels), key];
   };
   const changes = (statement: SqliteStatement, parameters: () => Parameter[]): Promise<boolean> =>
     attempt(() => statement.run(...parameters()).changes > 0);
@@ -124,40 +96,25 @@ function storeOn(target: Target, settings: Settings): SqliteStore {
       return attempt(() => (database.prepare(sql).all(...values) as Row[]).map(toRecord));
     },
     put(record, expected) {
-      const { key, revision, state, data, labels } = record;
-      const values = (): Parameter[] => [
-        revision,
-        state,
-        Date.now() + lifetime(record, settings),
-        data,
-        ...labelValues(revision, labels),
-        key,
-      ];
+      const values = (): Parameter[] => valuesOf(record);
       if (expected !== undefined) return changes(replace, () => [...values(), expected]);
       return sweeper.due ? sweeper.sweep().then(() => changes(create, values)) : changes(create, values);
     },
+    erase: (record, expected) =>
+      attempt(() =>
+        inOneCommit(database, () => {
+          const isReplaced = replace.run(...valuesOf(record), expected).changes > 0;
+          if (isReplaced) database.prepare("DELETE FROM toolhaft_log WHERE key = ?").run(record.key);
+          return isReplaced;
+        }),
+      ),
     renew: (key, revision) => changes(renew, () => [Date.now() + settings.lease, key, revision]),
     remove: (key, revision) => changes(remove, () => [key, revision]),
     append: (key, revision, entry) => changes(append, () => [entry, key, revision]),
-    close() {
-      if (!closed && !shared) database.close();
-      closed = true;
-    },
+    close,
   };
 }
 
 function toRecord({ key, revision, state, deadline, data }: Row): StoredRecord {
   return { key, revision, state, data, lapsed: state === "running" && deadline <= Date.now() };
-}
-
-class OpenTransaction extends SetupError {}
-
-function mayPass(error: unknown): boolean {
-  return isBusy(error) || error instanceof OpenTransaction;
-}
-
-/** A claim made inside the host's transaction could be rolled back after its write had happened. */
-function refuseTransaction({ database, label, shared }: Target): void {
-  if (!shared || !inTransaction(database)) return;
-  throw new OpenTransaction(`${label} cannot commit inside your open transaction. Give it a connection of its own.`);
 }

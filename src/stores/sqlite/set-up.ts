@@ -37,8 +37,7 @@ export type Target = { database: SqliteDatabase; label: string; shared: boolean 
 export function setUp(target: Target): void {
   const { database } = target;
   const outdated = migrationsFor(target).length > 0 || !hasLabels(database);
-  // With less than FULL, a power cut could undo a claim whose write had already happened.
-  database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  makeDurable(database);
   if (!outdated) return;
   inOneCommit(database, () => {
     // Asked again under the lock, since another process may have got here first.
@@ -52,12 +51,21 @@ function hasLabels(database: SqliteDatabase): boolean {
   return scalar(database, "SELECT count(*) FROM pragma_table_info('toolhaft_records') WHERE name = 'labelled'") === 1;
 }
 
-function migrationsFor({ database, label, shared }: Target): string[] {
+/** With less than FULL, a power cut could undo a claim whose write had already happened. */
+export function makeDurable(database: SqliteDatabase): void {
+  database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+}
+
+function migrationsFor(target: Target): string[] {
+  const { database, label } = target;
+  refuseForeign(target);
+  if (scalar(database, "SELECT count(*) FROM sqlite_master WHERE name = 'toolhaft_format'") === 0) return MIGRATIONS;
+  return pendingMigrations(label, scalar(database, "SELECT version FROM toolhaft_format"), MIGRATIONS);
+}
+
+export function refuseForeign({ database, label, shared }: Target): void {
   const tables = database.prepare("SELECT name FROM sqlite_master").all() as { name: string }[];
-  if (tables.some(({ name }) => name === "toolhaft_format")) {
-    return pendingMigrations(label, scalar(database, "SELECT version FROM toolhaft_format"), MIGRATIONS);
-  }
-  if (tables.length === 0 || shared) return MIGRATIONS;
+  if (shared || tables.length === 0 || tables.some(({ name }) => name.startsWith("toolhaft_"))) return;
   throw new SetupError(
     `${label} is another program's database, and was left as it is. ` +
       "Use another path or, to share this file, open it yourself and pass the database.",

@@ -41,6 +41,7 @@ export function importTool(client: Client, listed: unknown, options: McpToolsOpt
     approval: approval as LooseDefinition["approval"],
     timeout,
     toModel: contentOf,
+    untrusted: true,
     ...overlay,
     name: prefix + remote.name,
     effect: target.effect,
