@@ -5,22 +5,22 @@ import { deriveKey, runKeyOf } from "../journal/keys.js";
 import type { RunRecord, ThreadRecord } from "../journal/records.js";
 import { actorFor, hasActor } from "../pipeline/actor.js";
 import { eventStream } from "../pipeline/event-stream.js";
-import { union } from "../pipeline/lineage.js";
 import type { StartOptions } from "../pipeline/options.js";
 import { runCall } from "../pipeline/pipeline.js";
 import { checkKey, prepareCall } from "../pipeline/prepare.js";
-import { checkValues, milliseconds, wholeNumber } from "../protocol/check-options.js";
+import { checkOptionNames } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { secretId } from "../protocol/ids.js";
-import { DAY } from "../protocol/pause.js";
-import type { RunResult } from "../protocol/run.js";
-import { requireInventory } from "../toolbox/inventory.js";
+import type { RunResult, RunSnapshot } from "../protocol/run.js";
 import { type ReadyOptions, resumeEach } from "../toolbox/pauses.js";
 import { agentAsTool } from "./as-tool.js";
 import { drive, driveIfReady } from "./drive.js";
+import { getRun } from "./get-run.js";
 import { openingOf } from "./opening.js";
 import type { AgentSettings, Plan } from "./plan.js";
-import { listThreads, resumeThreadIfReady, threadIdOfRun, threadOf } from "./thread/thread.js";
+import { headOf } from "./run-record.js";
+import { settingsOf } from "./settings.js";
+import { getTurn, listThreads, resumeThreadIfReady, threadIdOfRun, threadOf } from "./thread/thread.js";
 import type { ThreadQuery } from "./thread/types.js";
 import type { Agent, AgentOptions, RunOptions } from "./types.js";
 
@@ -30,7 +30,9 @@ type Ready = ThreadRecord | (RunRecord & { actor: string; runId: string });
 const SETTINGS = Symbol.for("toolhaft.agent");
 
 /** Puts a model in a loop with a toolbox. An agent holds nothing of a run, so one can serve many at once. */
-export function agent<Context = NoContext>(options: AgentOptions<Context>): Agent<Context> {
+export function agent<Context = NoContext, Output = unknown>(
+  options: AgentOptions<Context, Output>,
+): Agent<Context, Output> {
   const settings = settingsOf(options as AgentOptions<Values>);
   const { box, name } = settings;
 
@@ -52,6 +54,12 @@ export function agent<Context = NoContext>(options: AgentOptions<Context>): Agen
     return drive(settings, storedPlan(settings, id, given, "A resume"), given);
   }
 
+  async function get(id: string, given: Options = {}): Promise<RunSnapshot | undefined> {
+    checkKey(id, "id");
+    checkOptionNames("get()", given, ["context"]);
+    return (await getTurn(settings, id, given.context)) ?? getRun(settings, storedPlan(settings, id, given, "get()"));
+  }
+
   async function findReady(): Promise<Ready[]> {
     if (name === undefined)
       throw new SetupError('resumeReady() needs an agent with a "name", by which it knows its own runs.');
@@ -67,6 +75,7 @@ export function agent<Context = NoContext>(options: AgentOptions<Context>): Agen
   const methods = {
     run,
     stream: (input: unknown, given: Options = {}) => eventStream(given, (streamed) => run(input, streamed)),
+    get,
     resume,
     streamResume: (id: string, given: Options = {}) => eventStream(given, (streamed) => resume(id, streamed)),
     resumeReady: (given: ReadyOptions = {}) => resumeEach(findReady, given, resumeIfReady),
@@ -74,7 +83,7 @@ export function agent<Context = NoContext>(options: AgentOptions<Context>): Agen
     threads: (query?: ThreadQuery) => listThreads(settings, query),
     asTool: (toolOptions: Parameters<typeof agentAsTool>[1]) => agentAsTool(settings, toolOptions),
   };
-  return Object.defineProperty(methods, SETTINGS, { value: settings }) as unknown as Agent<Context>;
+  return Object.defineProperty(methods, SETTINGS, { value: settings }) as unknown as Agent<Context, Output>;
 }
 
 /** An agent's name, toolbox and other settings. Gives nothing for anything that is not an agent. */
@@ -84,12 +93,13 @@ export function settingsOfAgent(candidate: unknown): AgentSettings | undefined {
 
 /** A run's key is scoped to its actor, and each call's is made from it, the step and the position. */
 function storedPlan(
-  { box, name }: AgentSettings,
+  settings: AgentSettings,
   chosenId: string | undefined,
   { context }: Options,
   purpose: string,
   opening?: Plan["opening"],
 ): Plan {
+  const { box, name } = settings;
   const id = chosenId ?? secretId();
   checkKey(id, "id");
   const actor = actorFor(box, undefined, context, purpose);
@@ -98,7 +108,7 @@ function storedPlan(
   return {
     id,
     opening,
-    home: { store: box.store, key, head: { kind: "run", actor, runId: id, agent: name } },
+    home: { store: box.store, key, head: { ...headOf(settings, actor), runId: id, agent: name } },
     keyOf,
     prepare: ({ target, request, options, run, step, position, isResumed, earlier }) =>
       prepareCall(target, request, options, {
@@ -118,41 +128,4 @@ function unstoredPlan(opening: Plan["opening"]): Plan {
   const prepare: Plan["prepare"] = ({ target, request, options, run }) =>
     prepareCall(target, request, options, { run });
   return { id: secretId(), opening, home: undefined, prepare, run: runCall };
-}
-
-function settingsOf({
-  model,
-  tools,
-  instructions,
-  maxSteps = 20,
-  window = Infinity,
-  name,
-  keepThreads = 90 * DAY,
-  onEvent,
-}: AgentOptions<Values>): AgentSettings {
-  if (typeof model?.generate !== "function") {
-    throw new SetupError(
-      'agent() needs a "model": an object with generate(request), such as openaiChatModel(client, params).',
-    );
-  }
-  checkValues(
-    "agent()",
-    { maxSteps, window, keepThreads },
-    {
-      maxSteps: wholeNumber(1),
-      window: wholeNumber(1),
-      keepThreads: milliseconds(1, Infinity, "milliseconds, or Infinity"),
-    },
-  );
-  const box = requireInventory(tools, 'The "tools" of agent()');
-  return {
-    model,
-    box,
-    instructions,
-    maxSteps,
-    window,
-    name,
-    keepThreads: Math.min(keepThreads, 36_500 * DAY),
-    listeners: union(onEvent ? [onEvent] : [], box.surroundings.listeners),
-  };
 }

@@ -18,6 +18,7 @@ import type { Inventory } from "../toolbox/inventory.js";
 import { drive } from "./drive.js";
 import { openingOf } from "./opening.js";
 import type { AgentSettings, Plan } from "./plan.js";
+import { headOf } from "./run-record.js";
 
 const INPUT = {
   type: "object",
@@ -46,7 +47,10 @@ export function agentAsTool<Context>(
     async execute(input, { "~call": call, ...context }) {
       const parent = call as Required<Parent>;
       const attempt = parent[LINEAGE].above as Attempt;
-      const run = await drive(agent, planBelow(attempt, (input as { input: string }).input), { context, parent });
+      const run = await drive(agent, planBelow(agent, attempt, (input as { input: string }).input), {
+        context,
+        parent,
+      });
       if (run.pauses.length > 0) attempt.turns.stop({ kind: "paused", pauses: run.pauses });
       return answerOf(run);
     },
@@ -60,7 +64,7 @@ export function agentAsTool<Context>(
 }
 
 /** The run's own log says which calls to make again, so they take no turns as those of `tools.call` do. */
-function planBelow(attempt: Attempt, task: string): Plan {
+function planBelow(agent: AgentSettings, attempt: Attempt, task: string): Plan {
   const { frame } = attempt;
   const { catalog } = rootOf(frame);
   // With no actor the call cannot be keyed or pause, so its run would never be read again.
@@ -68,7 +72,7 @@ function planBelow(attempt: Attempt, task: string): Plan {
   return {
     id: frame.key,
     opening: openingOf(task),
-    home: home && { ...home, head: { kind: "run", actor: actorOf(frame, "A run") } },
+    home: home && { ...home, head: headOf(agent, actorOf(frame, "A run")) },
     prepare: ({ target, request, options, run, step, position }) =>
       prepareNested(target, request, options, attempt, `${step} ${position}`, run),
     async run(call) {

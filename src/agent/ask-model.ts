@@ -8,7 +8,7 @@ import { announce } from "./events.js";
 /** Asks the model, and sends the pieces of its reply as events of the step. */
 export async function askModel(
   model: Model,
-  { system, messages, tools }: Pick<ModelRequest, "system" | "messages" | "tools">,
+  { system, messages, tools, toolChoice }: Omit<ModelRequest, "signal" | "onDelta">,
   lineage: Lineage,
   stepId: string,
 ): Promise<ModelReply> {
@@ -22,6 +22,7 @@ export async function askModel(
       system,
       messages,
       tools,
+      ...(toolChoice && { toolChoice }),
       signal: signals[0],
       onDelta: listeners.length > 0 ? onDelta : undefined,
     });

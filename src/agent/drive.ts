@@ -6,10 +6,11 @@ import type { StartOptions } from "../pipeline/options.js";
 import { uniqueId } from "../protocol/ids.js";
 import type { RunResult } from "../protocol/run.js";
 import { abortedOf, ignore, Stop, whenStopped } from "../protocol/waiting.js";
+import { driverOf } from "./driver.js";
 import { announce } from "./events.js";
 import { History, nextOf } from "./history.js";
 import { type Ending, LiveRun } from "./live-run.js";
-import { driverOf, endingAt, loop } from "./loop.js";
+import { endingAt, loop } from "./loop.js";
 import type { AgentSettings, Plan } from "./plan.js";
 import { NoSuchRun, type Opened, releaseRun, type RunHandle, stillWaiting, takeRun } from "./run-record.js";
 
@@ -48,8 +49,7 @@ async function takeAndDrive(
     const failed = (error: unknown): RunResult => run.result({ status: "failed", error });
     return (result = await announced(agent, { runId: plan.id, isResumed, lineage }, work, failed));
   } finally {
-    if (handle)
-      await releaseRun(plan, handle, opened?.fault ? undefined : opened?.history, result?.status === "paused");
+    if (handle) await releaseRun(plan, handle, opened?.fault ? undefined : opened?.history, result?.status);
     unlink();
   }
 }

@@ -1,21 +1,38 @@
-import { restoreResult, type StoredResult, storeResult } from "../journal/stored-result.js";
+import { restoreResult, type StoredResult, storeExactResult, storeResult } from "../journal/stored-result.js";
 import type { ToolCall } from "../protocol/call.js";
-import type { Message, ModelReply, ToolMessage, UserMessage } from "../protocol/model.js";
+import type { Message, ModelReply, ToolMessage, Usage, UserMessage } from "../protocol/model.js";
 import type { ToolResult } from "../protocol/result.js";
 import type { RunState } from "../protocol/run.js";
+import { FINAL_ANSWER } from "./final-answer.js";
 import type { Patch } from "./patch.js";
 
 /** One thing that happened in a run. Applying a run's entries in order rebuilds it. */
 export type RunEntry =
   | { type: "start"; messages: Message[]; state: RunState }
-  /** `untrusted` is what the model had read that no result in the log says, as the host told the run. */
-  | { type: "reply"; reply: ModelReply; untrusted?: readonly string[] }
+  | ReplyEntry
+  /** The window moved. `usage` is what its summary took. */
+  | { type: "cut"; cut: Cut; usage?: Usage }
   | { type: "changes"; patches: Patch[] }
   /** `direct` is the position of the result that ends the run. */
   | { type: "results"; results: ToolResult[]; direct?: number }
   /** Final results for some of the calls that `results` left pending. Format 1 lacks this, and repeats `results`. */
   | { type: "updates"; positions: number[]; results: ToolResult[]; direct?: number }
   | ThreadEntry;
+
+/** A reply, with what was decided about it, so that a resumed run goes on as the first would have. */
+export type ReplyEntry = {
+  type: "reply";
+  reply: ModelReply;
+  /** What the model had read that no result in the log says, as the host told the run. */
+  untrusted?: readonly string[];
+  /** The positions of its calls to tools that the step did not offer. */
+  barred?: number[];
+  /** It is prose, where the agent's `output` wants a call. */
+  isAskedAgain?: true;
+};
+
+/** Where a window in tokens begins, and the summary of all that is before it. */
+export type Cut = { start: number; summary?: string };
 
 /** What only a thread's log holds. There each run begins with `turn`, in place of `start`. */
 export type ThreadEntry =
@@ -60,7 +77,9 @@ export function encodeEntry(entry: RunEntry): string {
 }
 
 function nameAndStore(result: ToolResult): NamedResult {
-  return Object.assign(storeResult(result), { callId: result.callId, name: result.name });
+  // `run.output` must keep its type when the run is read again, and a schema can give dates.
+  const store = result.name === FINAL_ANSWER ? storeExactResult : storeResult;
+  return Object.assign(store(result), { callId: result.callId, name: result.name });
 }
 
 export function decodeEntry(text: string): RunEntry {

@@ -2,15 +2,18 @@ import type { RunLink } from "../pipeline/frame.js";
 import { requestOf } from "../protocol/approval.js";
 import { copyData } from "../protocol/copy.js";
 import { fullTexts } from "../protocol/full-text.js";
-import type { Message } from "../protocol/model.js";
+import type { Message, Usage } from "../protocol/model.js";
 import { textOf, type ToolResult } from "../protocol/result.js";
 import type { Run, RunResult, RunStatus } from "../protocol/run.js";
 import { withHidden } from "../protocol/hidden.js";
 import { encodeEntry, type RunEntry } from "./entries.js";
+import { FINAL_ANSWER } from "./final-answer.js";
 import type { Changeable, History } from "./history.js";
 import { Mirror } from "./mirror.js";
 import { difference } from "./patch.js";
 import type { RunHandle } from "./run-record.js";
+import type { TokenWindow } from "./types.js";
+import { addUsage, noUsage } from "./usage.js";
 import { Window } from "./window.js";
 
 /** Why a run goes no further. `unstored` is what the calls of its last step gave, where a stop left that step open. */
@@ -34,16 +37,11 @@ export class LiveRun implements RunLink {
     readonly runId: string,
     readonly history: History,
     private readonly log: Log | undefined,
-    windowSize: number,
+    windowSize: number | TokenWindow,
     readonly threadId?: string,
   ) {
     this.current = copyData(history.saved);
     this.window = new Window(history, this.current, windowSize);
-  }
-
-  /** What the model is shown next. */
-  view(): { messages: readonly Message[]; hidden: number } {
-    return { messages: this.window.messages(), hidden: this.window.hidden() };
   }
 
   /** Stores an entry, and only then takes it as having happened. */
@@ -73,7 +71,7 @@ export class LiveRun implements RunLink {
   }
 
   saveChanges(): Promise<void> | undefined {
-    return this.#lent && this.log ? this.#save(this.log) : undefined;
+    return (this.#lent ?? this.current.usageBelow) && this.log ? this.#save(this.log) : undefined;
   }
 
   async #save(log: Log): Promise<void> {
@@ -93,6 +91,15 @@ export class LiveRun implements RunLink {
     await this.#saving;
   }
 
+  addUsage(usage: Usage): void {
+    addUsage((this.current.usageBelow ??= noUsage()), usage);
+  }
+
+  totalUsage(): Usage {
+    const { usage, usageOfSummaries } = this.history;
+    return addUsage(addUsage({ ...usage }, usageOfSummaries), this.current.usageBelow);
+  }
+
   lend(): Run {
     return (this.#lent ??= runOf(this, this.window));
   }
@@ -110,7 +117,9 @@ export class LiveRun implements RunLink {
       ...pausesAmong(open),
       state: this.current.state,
       usage,
+      totalUsage: this.totalUsage(),
     };
+    if (direct?.name === FINAL_ANSWER && direct.status === "ok") result.output = direct.artifact;
     return status === "failed" ? withHidden(result, "error", error) : result;
   }
 }

@@ -1,50 +1,22 @@
 import type { Call, Lineage } from "../pipeline/frame.js";
 import { LINEAGE, type Parent, union } from "../pipeline/lineage.js";
 import { type Outcome, refused } from "../pipeline/outcome.js";
-import { findTarget, type Target } from "../pipeline/prepare.js";
+import { findTarget, noTarget, type Target } from "../pipeline/prepare.js";
 import { failure, resultForModel } from "../pipeline/results.js";
+import type { ToolCall } from "../protocol/call.js";
 import { uniqueId } from "../protocol/ids.js";
 import type { ModelReply } from "../protocol/model.js";
 import type { ErrorResult, ToolResult } from "../protocol/result.js";
 import { abortedOf } from "../protocol/waiting.js";
 import { askModel } from "./ask-model.js";
+import type { Driver } from "./driver.js";
 import type { RunEntry } from "./entries.js";
 import { announce } from "./events.js";
+import { FINAL_ANSWER } from "./final-answer.js";
 import { nextOf } from "./history.js";
-import type { Ending, LiveRun } from "./live-run.js";
-import type { AgentSettings, Plan } from "./plan.js";
-import { Prompt } from "./prompt.js";
-import { Repeats } from "./repeats.js";
-
-/** What the loop works on. */
-export type Driver = {
-  readonly agent: AgentSettings;
-  readonly plan: Pick<Plan, "prepare" | "run">;
-  readonly run: LiveRun;
-  readonly prompt: Prompt;
-  readonly repeats: Repeats;
-  readonly context: object | undefined;
-  /** What the run's steps inherit. */
-  readonly lineage: Lineage;
-};
-
-export function driverOf(parts: Omit<Driver, "prompt" | "repeats">): Driver {
-  const { agent, context, run } = parts;
-  // A result does not say that its tool is untrusted if it was made before the tool was marked, or by hand.
-  const names = run.history.messages.flatMap((message) =>
-    message.role === "tool" ? message.results.map(({ name }) => name) : [],
-  );
-  const untrusted = union(
-    parts.lineage.untrusted,
-    [...new Set(names)].filter((name) => agent.box.entries.get(name)?.tool.untrusted),
-  );
-  return {
-    ...parts,
-    lineage: { ...parts.lineage, untrusted },
-    prompt: new Prompt(agent.box, agent.instructions, context),
-    repeats: new Repeats(),
-  };
-}
+import type { Ending } from "./live-run.js";
+import { chargeRunsAbove, entryOfReply, needsPreparing, prepare, stepOf } from "./step.js";
+import type { StepChoices } from "./types.js";
 
 /** Thinks and acts in turn until the run ends or pauses. It throws only what is the host's to handle. */
 export async function loop(driver: Driver): Promise<Ending> {
@@ -66,7 +38,7 @@ export function endingAt({ signals }: Lineage, error: unknown): Ending {
 
 /** With `isResumed`, the step's reply was stored before a pause or a crash, and is not asked for again. */
 export async function takeStep(driver: Driver, isResumed: boolean): Promise<Ending | undefined> {
-  const { agent, run, prompt, lineage } = driver;
+  const { run, lineage } = driver;
   const id = uniqueId();
   const step = isResumed ? run.history.step : run.history.step + 1;
   let reply: ModelReply | undefined;
@@ -74,15 +46,20 @@ export async function takeStep(driver: Driver, isResumed: boolean): Promise<Endi
   announce(lineage, { type: "step_start", id, step });
   try {
     if (!isResumed) {
-      // Outside the next `try`, since a fault in building the prompt is the host's and not the model's.
-      const { messages, hidden } = run.view();
-      const request = { ...prompt.build(run.current.offered, hidden), messages };
+      let choices: StepChoices | undefined;
+      try {
+        if (needsPreparing(driver)) choices = await prepare(driver);
+      } catch (error) {
+        return endingAt(lineage, error);
+      }
+      // Outside any `try`, since a fault in building the prompt is the host's and not the model's.
+      const planned = stepOf(driver, choices);
       const startedAt = performance.now();
       try {
-        reply = await askModel(agent.model, request, lineage, id);
+        reply = await askModel(planned.model, planned.request, lineage, id);
         modelDuration = performance.now() - startedAt;
-        const told = lineage.untrusted.filter((name) => !run.history.untrusted.includes(name));
-        await run.commit({ type: "reply", reply, untrusted: told.length > 0 ? told : undefined });
+        chargeRunsAbove(lineage, reply.usage);
+        await run.commit(entryOfReply(driver, planned, reply));
       } catch (error) {
         modelDuration ||= performance.now() - startedAt;
         return endingAt(lineage, error);
@@ -124,7 +101,7 @@ function prepareCalls(
   stepId: string,
   isResumed: boolean,
 ): (Call | undefined)[] {
-  const { step, partial, reply } = run.history;
+  const { step, partial, reply, barred } = run.history;
   const { calls, finish } = reply as ModelReply;
   const untrusted = union(lineage.untrusted, run.history.untrusted);
   const parent: Parent = { id: stepId, [LINEAGE]: { ...lineage, parentId: stepId, untrusted } };
@@ -132,10 +109,14 @@ function prepareCalls(
   return calls.map((request, position) => {
     const earlier = partial[position];
     if (earlier && earlier.status !== "pending") return undefined;
-    const found = findTarget(agent.box, request, context);
+    const found = barred?.includes(position) ? notOffered(agent, request) : findTarget(agent.box, request, context);
     const target = finish === "refused" ? { ...found, refuse: refuseWithReply } : found;
     return plan.prepare({ target, request, options, run, step, position, isResumed, earlier });
   });
+}
+
+function notOffered({ box }: Driver["agent"], { name }: ToolCall): Target {
+  return noTarget(box, name, "That tool was not offered in this step, so it did not run. Use one that is offered.");
 }
 
 const refuseWithReply: Target["refuse"] = (call) =>
@@ -148,10 +129,7 @@ function entryFor(
   outcomes: readonly (Outcome | undefined)[],
 ): RunEntry | undefined {
   const { partial } = run.history;
-  const isDirect = ({ status, name }: ToolResult): boolean =>
-    status === "ok" && agent.box.entries.get(name)?.tool.returnDirect === true;
-  const first = results.findIndex(isDirect);
-  const direct = first < 0 ? undefined : first;
+  const direct = directAmong(results, agent);
   if (partial.length === 0) {
     return outcomes.some((outcome) => outcome?.kind === "stopped") ? undefined : { type: "results", results, direct };
   }
@@ -161,4 +139,13 @@ function entryFor(
   );
   const news = positions.map((position) => results[position] as ToolResult);
   return positions.length > 0 ? { type: "updates", positions, results: news, direct } : undefined;
+}
+
+/** The position of the result that ends the run, if one does. */
+function directAmong(results: readonly ToolResult[], { box, hasOutput }: Driver["agent"]): number | undefined {
+  const first = results.findIndex(({ status, name }) => status === "ok" && box.entries.get(name)?.tool.returnDirect);
+  // A final answer that came beside a call which then failed was written in the belief that the call would succeed.
+  const isTooEarly =
+    hasOutput && results[first]?.name === FINAL_ANSWER && results.some(({ status }) => status !== "ok");
+  return first < 0 || isTooEarly ? undefined : first;
 }

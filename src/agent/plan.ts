@@ -9,6 +9,7 @@ import type { ToolResult } from "../protocol/result.js";
 import type { Store } from "../protocol/store.js";
 import type { Inventory } from "../toolbox/inventory.js";
 import type { StartEntry } from "./entries.js";
+import type { AgentOptions, TokenWindow } from "./types.js";
 
 /** An agent's options, checked and with their defaults. */
 export type AgentSettings = {
@@ -16,7 +17,9 @@ export type AgentSettings = {
   readonly box: Inventory;
   readonly instructions: string | ((values: Values) => string) | undefined;
   readonly maxSteps: number;
-  readonly window: number;
+  readonly hasOutput: boolean;
+  readonly window: number | TokenWindow;
+  readonly prepareStep: AgentOptions<Values>["prepareStep"];
   readonly name: string | undefined;
   readonly keepThreads: number;
   readonly listeners: Lineage["listeners"];

@@ -6,12 +6,18 @@ import { pending } from "../pipeline/results.js";
 import { SetupError } from "../protocol/errors.js";
 import { DAY, type Pause } from "../protocol/pause.js";
 import type { ToolResult } from "../protocol/result.js";
+import type { RunStatus } from "../protocol/run.js";
 import { ignore } from "../protocol/waiting.js";
 import { decodeEntry, encodeEntry, type StartEntry } from "./entries.js";
 import { History } from "./history.js";
-import type { Plan } from "./plan.js";
+import type { AgentSettings, Plan } from "./plan.js";
 
 export type RunHandle = RecordHandle<RunRecord>;
+
+export function headOf({ hasOutput, window, prepareStep }: AgentSettings, actor: string): RunRecord {
+  const hasNewOptions = hasOutput || typeof window === "object" || prepareStep !== undefined;
+  return { kind: "run", actor, hasNewOptions: hasNewOptions || undefined };
+}
 
 /** A run as it was found. `isIdle` says that driving it would change nothing, and so it was only read. */
 export type Opened = { readonly history: History; readonly isResumed: boolean; readonly isIdle?: boolean };
@@ -63,7 +69,7 @@ async function begin({ id, opening }: Plan, handle: RunHandle): Promise<Opened> 
   return { history: new History(opening), isResumed: false };
 }
 
-async function readHistory({ id, opening }: Plan, handle: RunHandle): Promise<History | undefined> {
+export async function readHistory({ id, opening }: Plan, handle: RunHandle): Promise<History | undefined> {
   const [start, ...entries] = (await handle.log()).map(decodeEntry);
   if (!start) return undefined;
   if (opening && encodeEntry(opening) !== encodeEntry(start)) {
@@ -99,11 +105,11 @@ export async function releaseRun(
   plan: Plan,
   handle: RunHandle,
   history: History | undefined,
-  isPaused: boolean,
+  status: RunStatus | undefined,
 ): Promise<void> {
-  const record = handle.seen?.record;
-  if (!handle.isHeld || !record) return;
-  const pauses = isPaused ? (history?.partial.flatMap(pausesIn) ?? []) : [];
+  if (!handle.isHeld || !handle.seen) return;
+  const record: RunRecord = { ...handle.seen.record, wasAborted: status === "aborted" || undefined };
+  const pauses = status === "paused" ? (history?.partial.flatMap(pausesIn) ?? []) : [];
   const expiries = pauses.map(({ expiresAt }) => expiresAt);
   const last = expiries.reduce((a, b) => Math.max(a, b), record.keepUntil ?? 0);
   // A step that was left open by a fault, and not by a pause, can go on at once.

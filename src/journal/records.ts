@@ -81,6 +81,10 @@ export type RunRecord = {
   agent?: string;
   /** Its log may hold entries that format 1 lacks. */
   hasResumed?: true;
+  /** Its agent has options that format 1 lacks, and that an older process would go on without. */
+  hasNewOptions?: true;
+  /** It last ended as `aborted`, which its log cannot tell from `failed`. */
+  wasAborted?: true;
   dueAt?: number;
   keepUntil?: number;
 };
@@ -139,7 +143,7 @@ export function encode(record: AnyRecord): string {
 function needsFormat2(record: AnyRecord): boolean {
   if (record.kind === "quota") return false;
   if (record.kind === "thread" || record.kind === "thread note") return true;
-  if (record.kind === "run") return record.hasResumed === true;
+  if (record.kind === "run") return Boolean(record.hasResumed ?? record.hasNewOptions);
   const isNew = ({ kind, from, outlivesExpiry, decision, input, path }: StoredPause): boolean =>
     Boolean(kind ?? from ?? outlivesExpiry ?? record.root) ||
     decision?.input !== undefined ||

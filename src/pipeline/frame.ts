@@ -10,6 +10,7 @@ import type { Bus } from "../protocol/bus.js";
 import type { Effect, ToolCall } from "../protocol/call.js";
 import type { Listener, Metadata } from "../protocol/events.js";
 import type { Limits } from "../protocol/limits.js";
+import type { Usage } from "../protocol/model.js";
 import type { Answerer } from "../protocol/pause.js";
 import type { AuditSink, PolicyRule, Quota } from "../protocol/policy.js";
 import type { Repair } from "../protocol/repair.js";
@@ -145,6 +146,8 @@ export type RunLink = {
   readonly threadId?: string;
   /** Hands the run to a tool, which may change it from then on. */
   lend(): Run;
+  /** Counts the tokens of an agent that one of its calls ran. */
+  addUsage(usage: Usage): void;
   /** Stores what tools have changed in the run, if anything. */
   saveChanges(): Promise<void> | undefined;
 };

@@ -22,11 +22,16 @@ export type Usage = {
 export type Delta =
   { type: "text"; text: string } | { type: "arguments"; index: number; callId: string; name: string; text: string };
 
+/** Whether the model may, must or must not call a tool, or which one it must call. */
+export type ToolChoice = "auto" | "none" | "required" | { name: string };
+
 export type ModelRequest = {
   system: string;
   /** Valid until `generate` settles: copy it to keep it. */
   messages: readonly Message[];
   tools: readonly ToolSpec[];
+  /** What `prepareStep` chose for this request. It comes before the model's own setting. */
+  toolChoice?: ToolChoice;
   signal?: AbortSignal;
   /** Present when someone is listening, which is the sign to stream. */
   onDelta?: (delta: Delta) => void;

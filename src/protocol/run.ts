@@ -16,7 +16,10 @@ export type RunResult<State = RunState, Output = unknown> = {
   text: string;
   /** The final answer of an agent that has `output`, once the run is `done`. */
   output?: Output;
-  /** The whole history. Every call in it has its result, so a later run can continue from it. */
+  /**
+   * The whole history. Every call in it has its result, so a later run can continue from it. A turn of a thread
+   * leaves out older messages that the `window` hides: `thread.messages()` has those.
+   */
   messages: Message[];
   /** The results of this run's calls, in order. */
   results: ToolResult[];
@@ -25,9 +28,17 @@ export type RunResult<State = RunState, Output = unknown> = {
   /** The approvals among `pauses`. */
   approvals: ApprovalRequest[];
   state: State;
+  /** What this run's own replies took. */
   usage: Usage;
+  /** `usage`, with that of the agents that its tools ran, and of summaries. */
+  totalUsage: Usage;
   /** Why the run failed. It is for the host, and not enumerable, so it stays out of JSON. */
   error?: unknown;
+};
+
+/** A run as `agent.get` finds it. `"running"` says that a process is driving it now. It never holds `error`. */
+export type RunSnapshot<State = RunState, Output = unknown> = Omit<RunResult<State, Output>, "status" | "error"> & {
+  status: RunStatus | "running";
 };
 
 /** What the model is shown of a run. A change shows in the next request. */

@@ -144,7 +144,7 @@ async function release(
   await thread.release(history, {
     status,
     isWaiting,
-    from: run.window.firstNeeded(),
+    from: run.window.start(0),
     dueAt: dueTimes.length > 0 ? dueTimes.reduce((a, b) => Math.min(a, b)) : undefined,
     keepUntil: Date.now() + (isWaiting ? LONGEST_PAUSE : 0) + agent.keepThreads,
   });

@@ -2,11 +2,12 @@ import type { ContentPart } from "../../protocol/call.js";
 import { copyData } from "../../protocol/copy.js";
 import type { UserMessage } from "../../protocol/model.js";
 import type { ToolResult } from "../../protocol/result.js";
-import type { LateEntry, RunEntry, TurnEntry, WaitingCall } from "../entries.js";
+import type { Cut, LateEntry, RunEntry, TurnEntry, WaitingCall } from "../entries.js";
 import { type Changeable, History } from "../history.js";
+import { noUsage } from "../usage.js";
 
 /** What a turn takes over from the turns before it, apart from their messages. */
-type Carried = Pick<Changeable, "state" | "offered"> & { waiting: WaitingCall[]; untrusted?: readonly string[] };
+type Carried = Pick<Changeable, "state" | "offered"> & { waiting: WaitingCall[]; cut: Cut; untrusted?: readonly string[] };
 
 /** What the turn that begins at message `index` took over. With it, the entries before that turn give only messages. */
 export type Checkpoint = Carried & { index: number };
@@ -30,14 +31,19 @@ export class ThreadHistory extends History {
     let hasState = this.skipped === 0 && !checkpoint;
     for (const entry of entries) {
       if (entry.type === "turn" && entry.index === checkpoint?.index) {
-        const { state, offered, waiting } = copyData(checkpoint);
+        const { state, offered, waiting, cut } = copyData(checkpoint);
         this.saved = { ...this.saved, state, offered };
         this.waiting = waiting;
+        this.cut = cut;
         this.read([checkpoint]);
         hasState = true;
       }
       if (hasState || entry.type !== "changes") this.apply(entry);
     }
+  }
+
+  override get isWaiting(): boolean {
+    return this.standIns.size > 0;
   }
 
   override apply(entry: RunEntry): void {
@@ -58,11 +64,13 @@ export class ThreadHistory extends History {
   #begin(turn: TurnEntry): void {
     const { state, offered } = this.saved;
     this.turn = turn;
-    this.checkpoint = copyData({ index: turn.index, state, offered, waiting: this.waiting, untrusted: this.untrusted });
+    const { waiting, cut, untrusted } = this;
+    this.checkpoint = copyData({ index: turn.index, state, offered, waiting, cut, untrusted });
     this.saved = { input: copyData(turn.message), state, offered, expanded: 0 };
     this.inputIndex = this.messages.push(turn.message) - 1;
     this.results = [];
-    this.usage = { inputTokens: 0, outputTokens: 0 };
+    this.usage = noUsage();
+    this.usageOfSummaries = undefined;
     this.step = 0;
     this.reply = this.direct = this.stepOfNews = this.#stepOfStandIns = undefined;
     this.isRepeating = false;

@@ -1,13 +1,13 @@
 import { pending } from "../../pipeline/results.js";
 import type { ToolResult } from "../../protocol/result.js";
-import type { RunResult } from "../../protocol/run.js";
+import type { RunResult, RunSnapshot } from "../../protocol/run.js";
 import type { RunEntry, TurnEntry } from "../entries.js";
-import { nextOf } from "../history.js";
+import { fillInPauses, statusAtRest } from "../get-run.js";
 import { type Ending, LiveRun, pausesAmong } from "../live-run.js";
 import type { AgentSettings } from "../plan.js";
 import { ThreadHistory } from "./history.js";
 import type { StoredThread } from "./stored-thread.js";
-import { pausesAt } from "./waiting.js";
+import { callKeyOf, pausesAt } from "./waiting.js";
 
 /**
  * A turn's result, in which a call that has a stand-in is `pending`, and makes the turn `paused`. `scope` says whether
@@ -51,9 +51,34 @@ export function pastResult(
   history.saved.state = latest.saved.state;
   // A late outcome at its very end was told in the next turn.
   if (history.stepOfNews === history.step) history.stepOfNews = undefined;
-  const next = nextOf(history, agent.maxSteps);
-  const isCut = next === "think" || next === "act";
-  const status = !isCut ? next : history.standIns.size > 0 ? "paused" : "aborted";
+  const status = statusAtRest(history, agent.maxSteps, history.isWaiting ? "paused" : "aborted");
   const run = new LiveRun((history.turn as TurnEntry).runId, history, undefined, agent.window);
   return resultOfTurn(thread, run, history, { status }, "turn");
+}
+
+/** A turn as it stands, read without taking the thread. */
+export async function snapshotOf(
+  agent: AgentSettings,
+  thread: StoredThread,
+  runId: string,
+): Promise<RunSnapshot | undefined> {
+  const seen = await thread.read();
+  if (!seen || !thread.exists) return undefined;
+  const history = await thread.history();
+  if (history.turn?.runId !== runId) {
+    const entries = await thread.entriesFrom((turn) => turn.runId === runId);
+    return (entries[0] as TurnEntry | undefined)?.runId === runId
+      ? pastResult(agent, thread, entries, history)
+      : undefined;
+  }
+  await fillInPauses(history, thread, (step, position) => callKeyOf(runId, step, position));
+  const status = statusAtRest(history, agent.maxSteps, seen.record.status ?? "failed");
+  const result = await resultOfTurn(
+    thread,
+    new LiveRun(runId, history, undefined, agent.window),
+    history,
+    { status },
+    "turn",
+  );
+  return thread.isBusy ? { ...result, status: "running" } : result;
 }

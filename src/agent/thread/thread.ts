@@ -12,9 +12,10 @@ import { ANY, checkOptionNames, checkOptions, TEXT, wholeNumber } from "../../pr
 import { copyData } from "../../protocol/copy.js";
 import { SetupError } from "../../protocol/errors.js";
 import type { UserMessage } from "../../protocol/model.js";
-import type { RunResult } from "../../protocol/run.js";
+import type { RunResult, RunSnapshot } from "../../protocol/run.js";
 import type { AgentSettings } from "../plan.js";
 import { driveThread } from "./drive-thread.js";
+import { snapshotOf } from "./results.js";
 import { type Address, StoredThread } from "./stored-thread.js";
 import type { Thread, ThreadInfo, ThreadQuery } from "./types.js";
 import { type ThreadView, viewOf } from "./view.js";
@@ -132,6 +133,16 @@ export async function threadIdOfRun(
   const { store, actor } = ownerOf(agent, context);
   const { threadId } = (await new RecordHandle<ThreadRecord>(store, key).read())?.record ?? {};
   return threadId !== undefined && threadKeyOf(actor, agent.name, threadId) === key ? threadId : undefined;
+}
+
+export async function getTurn(
+  agent: AgentSettings,
+  runId: string,
+  context: object | undefined,
+): Promise<RunSnapshot | undefined> {
+  const threadId = await threadIdOfRun(agent, runId, context);
+  if (threadId === undefined) return undefined;
+  return snapshotOf(agent, new StoredThread({ ...ownerOf(agent, context), threadId }), runId);
 }
 
 export async function listThreads(agent: AgentSettings, query: ThreadQuery & WithContext = {}): Promise<ThreadInfo[]> {

@@ -6,10 +6,11 @@ import { resultForModel } from "../../pipeline/results.js";
 import { secretId } from "../../protocol/ids.js";
 import type { UserMessage } from "../../protocol/model.js";
 import { abortedOf } from "../../protocol/waiting.js";
+import { type Driver, driverOf } from "../driver.js";
 import type { TurnEntry, WaitingCall } from "../entries.js";
 import { nextOf } from "../history.js";
 import { type Ending, LiveRun } from "../live-run.js";
-import { type Driver, driverOf, loop, takeStep } from "../loop.js";
+import { loop, takeStep } from "../loop.js";
 import type { AgentSettings } from "../plan.js";
 import { stillWaiting } from "../run-record.js";
 import type { ThreadHistory } from "./history.js";
@@ -144,6 +145,10 @@ export class Turn {
         const outcome = repeated && (await join(thread, call, repeated));
         if (outcome) this.#joined.set(positions.get(call) as number, repeated.key);
         return outcome ?? runCall(call);
+      },
+      async loadFrom(first) {
+        const { messages, skipped } = await thread.history(first);
+        history.prepend(messages.slice(0, history.skipped - skipped));
       },
     };
     return driverOf({ agent, plan, run, context, lineage });

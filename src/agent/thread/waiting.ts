@@ -21,7 +21,7 @@ import type { Pause, PauseKind } from "../../protocol/pause.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { ignore } from "../../protocol/waiting.js";
 import type { LateEntry, RunEntry, WaitingCall } from "../entries.js";
-import type { Driver } from "../loop.js";
+import type { Driver } from "../driver.js";
 import type { ThreadHistory } from "./history.js";
 
 type InStore = Pick<RecordHandle<AnyRecord>, "store" | "patience">;
@@ -97,7 +97,7 @@ const AWAITED: Record<PauseKind | "resume", string> = {
 
 /** Closes the open step. `joined` gives, by position, the keys of the calls that were repeated. */
 export function standInsFor(
-  { turn, step, reply, partial }: ThreadHistory,
+  { turn, step, reply, partial, barred }: ThreadHistory,
   nameOf: (request: ToolCall) => string,
   joined: ReadonlyMap<number, string>,
 ): RunEntry {
@@ -120,12 +120,13 @@ export function standInsFor(
       artifact: { waiting },
       repairs: [],
     });
+    // What kept the call from running in its step must also hold when it is taken up later.
+    const mayRun = reply?.finish !== "refused" && !barred?.includes(position);
     calls.push({
       key: joined.get(position) ?? callKeyOf(runId, step, position),
       id: toolCallIdOf(runId, step, position),
       position,
-      // A call of a refused reply must never run, however late it is taken up.
-      request: reply?.finish === "refused" ? { ...sent, name, truncated: true } : { ...sent, name },
+      request: mayRun ? { ...sent, name } : { ...sent, name, unreadable: `The call to "${name}" did not run.` },
       expiresAt: earlier?.approval.expiresAt,
     });
   }

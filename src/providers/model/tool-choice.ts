@@ -1,9 +1,8 @@
 import { SetupError } from "../../protocol/errors.js";
-import type { ModelRequest } from "../../protocol/model.js";
+import type { ModelRequest, ToolChoice } from "../../protocol/model.js";
 import type { Catalog } from "../wire/catalog.js";
 
-/** Whether the model may, must or must not call a tool, or which one it must call. */
-export type ToolChoice = "auto" | "none" | "required" | { name: string };
+export type { ToolChoice };
 
 export type ChoiceSetting = {
   /** A fixed choice holds for every step. To force only the first, pass a function. */
@@ -16,7 +15,7 @@ export function choiceFor(
   request: ModelRequest,
   catalog: Catalog,
 ): ToolChoice | undefined {
-  const choice = typeof toolChoice === "function" ? toolChoice(request) : toolChoice;
+  const choice = request.toolChoice ?? (typeof toolChoice === "function" ? toolChoice(request) : toolChoice);
   if (choice === undefined || choice === "auto" || choice === "none" || choice === "required") return choice;
   const entry = catalog.entry(choice?.name);
   if (entry) return { name: entry.name };

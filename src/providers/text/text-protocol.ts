@@ -1,7 +1,7 @@
 import type { ContentPart, ToolCall } from "../../protocol/call.js";
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
-import type { Message, Model } from "../../protocol/model.js";
+import type { Message, Model, ToolChoice } from "../../protocol/model.js";
 import { textOf, type ToolResult } from "../../protocol/result.js";
 import type { Renderer } from "../../protocol/spec.js";
 import { renderSignatures } from "../../tool/render.js";
@@ -37,10 +37,10 @@ export function textProtocol(
   return {
     provider: model.provider,
     name: model.name,
-    async generate({ system, messages, tools, signal, onDelta }) {
+    async generate({ system, messages, tools, toolChoice, signal, onDelta }) {
       const words = onDelta && new WordStream(onDelta, options);
       const reply = await model.generate({
-        system: [system, promptFor(tools)].filter(Boolean).join("\n\n"),
+        system: [system, promptFor(tools), choiceInWords(toolChoice)].filter(Boolean).join("\n\n"),
         messages: messages.map(asText),
         tools: [],
         signal,
@@ -55,6 +55,11 @@ export function textProtocol(
       return { ...reply, text, calls: markCutOff(calls, reply.finish !== "stop"), native };
     },
   };
+}
+
+function choiceInWords(choice: ToolChoice = "auto"): string {
+  if (typeof choice === "object") return `In this reply, call ${choice.name}.`;
+  return { auto: "", none: "In this reply, call no tool.", required: "In this reply, call a tool." }[choice];
 }
 
 function textOfArguments(call: ToolCall): string {
