@@ -7,7 +7,11 @@ import { type Changeable, History } from "../history.js";
 import { noUsage } from "../usage.js";
 
 /** What a turn takes over from the turns before it, apart from their messages. */
-type Carried = Pick<Changeable, "state" | "offered"> & { waiting: WaitingCall[]; cut: Cut; untrusted?: readonly string[] };
+type Carried = Pick<Changeable, "state" | "offered"> & {
+  waiting: WaitingCall[];
+  cut: Cut;
+  untrusted?: readonly string[];
+};
 
 /** What the turn that begins at message `index` took over. With it, the entries before that turn give only messages. */
 export type Checkpoint = Carried & { index: number };

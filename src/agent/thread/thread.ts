@@ -22,7 +22,7 @@ import { type ThreadView, viewOf } from "./view.js";
 import { callKeyOf } from "./waiting.js";
 
 const ADDRESS = Symbol.for("toolhaft.thread");
-const RESUME_OPTIONS = ["signal", "parent", "approver", "answerer", "tags", "metadata", "onEvent"];
+const RESUME_OPTIONS = ["signal", "parent", "approver", "answerer", "untrusted", "tags", "metadata", "onEvent"];
 
 type WithContext = { context?: object };
 
