@@ -13,6 +13,12 @@ const MCP_SERVER = "@modelcontextprotocol/server";
  * instead, since its `require` gives a promise for a peer that it was told to leave out of the bundle.
  */
 function loaderFiles(peer) {
+  if (peer.endsWith(".json")) {
+    return {
+      [`${peer}.cjs`]: `module.exports = () => require("${peer}");\n`,
+      [`${peer}.js`]: `import json from "${peer}" with { type: "json" };\nexport default () => json;\n`,
+    };
+  }
   return {
     [`${peer}.cjs`]: `module.exports = () => require("./${posix.basename(peer)}.js").default();\n`,
     [`${peer}.js`]: `import * as peer from "${peer}";\nexport default () => peer;\n`,

@@ -13,13 +13,15 @@ export type { Injections } from "./context/keys.js";
 export type { Holding, HostValues, InjectedValues, NoContext } from "./context/needs.js";
 export type { Runtime } from "./context/runtime-values.js";
 export { runtime } from "./context/runtime.js";
-export { answer } from "./journal/answers.js";
-export { factsAt } from "./journal/call-handle.js";
+export { answer, checkedJson } from "./journal/answers.js";
+export { CallHandle, factsAt } from "./journal/call-handle.js";
+export { RecordHandle, StoreFailure } from "./journal/handle.js";
 export { deriveKey, keyAt, workerKeyOf } from "./journal/keys.js";
-export { listApprovals } from "./journal/pauses.js";
+export { describePause, findPause, listApprovals } from "./journal/pauses.js";
+export type { NoteRecord } from "./journal/records.js";
 export { restoreResult, type StoredResult, storeResult } from "./journal/stored-result.js";
 export type { UnknownOutcome } from "./journal/unknown-outcomes.js";
-export { allPausesAt } from "./journal/waiting-calls.js";
+export { allPausesAt, withdraw } from "./journal/waiting-calls.js";
 export { actorFor, actorOf, hasActor } from "./pipeline/actor.js";
 export { startOf, withinBudget } from "./pipeline/budget.js";
 export { contentFrom, defaultContent, Rendered } from "./pipeline/content.js";
@@ -27,18 +29,20 @@ export { announceProgress } from "./pipeline/events.js";
 export { compiledOf, isEnabled, providedFor, valuesFor } from "./pipeline/find-tool.js";
 export type { Call, Catalog, CompiledTool, Entrance, Entry, Frame, Relay } from "./pipeline/frame.js";
 export { askPerson } from "./pipeline/layers/approval.js";
-export { wroteBy } from "./pipeline/layers/record.js";
+export { withdrawBelow, wroteBy } from "./pipeline/layers/record.js";
 export { callQuietly, lineageOf, rootOf } from "./pipeline/lineage.js";
 export type { CallOptions, StartOptions } from "./pipeline/options.js";
 export { type Outcome, refused } from "./pipeline/outcome.js";
-export { approvalFor, runCall } from "./pipeline/pipeline.js";
+export { approvalFor, readCall, runCall } from "./pipeline/pipeline.js";
 export { findTarget, noTarget, prepareCall, targetAt } from "./pipeline/prepare.js";
+export { prepareResume } from "./pipeline/resume.js";
 export { isRecorded } from "./pipeline/recording.js";
 export {
   budgetOf,
   callErrorOf,
   failure,
   failureFrom,
+  refusalFrom,
   resultForModel,
   unknownOutcome,
   valueOf,

@@ -41,3 +41,8 @@ function isMissing(packageName: string, thrown: unknown): boolean {
   const sought = /^(?:Cannot find \w+|Dynamic require of) ['"]([^'"]+)['"]/.exec(message)?.[1] ?? "";
   return `${sought}/`.startsWith(`${packageName}/`);
 }
+
+/** Compares versions such as "7.0.70" by their three numbers. */
+export function isAtLeast(version: string, least: string): boolean {
+  return version.localeCompare(least, "en", { numeric: true }) >= 0;
+}

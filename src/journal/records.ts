@@ -109,10 +109,13 @@ export type ThreadRecord = {
 /** A fact beside a thread, which says all that it has to by being there: that a key was sent, or that a turn is to stop. */
 export type ThreadNote = { kind: "thread note"; actor: string };
 
+/** What an adapter remembers of a call: keys and ids, and never any text of the actor's. */
+export type NoteRecord = { kind: "note"; ids: string[]; keepUntil?: number };
+
 /** How much of a quota has been used in the window that ends at `endsAt`. */
 export type QuotaRecord = { kind: "quota"; used: number; endsAt: number; keepUntil: number };
 
-export type AnyRecord = CallRecord | QuotaRecord | RunRecord | ThreadRecord | ThreadNote;
+export type AnyRecord = CallRecord | NoteRecord | QuotaRecord | RunRecord | ThreadRecord | ThreadNote;
 
 /** A record with its state. */
 export type Standing<Kind extends AnyRecord = CallRecord> = { readonly state: RecordState; readonly record: Kind };
@@ -141,7 +144,7 @@ export function encode(record: AnyRecord): string {
 
 /** A record stays in format 1 while an older process would read it rightly, so that the two can share a store. */
 function needsFormat2(record: AnyRecord): boolean {
-  if (record.kind === "quota") return false;
+  if (record.kind === "quota" || record.kind === "note") return false;
   if (record.kind === "thread" || record.kind === "thread note") return true;
   if (record.kind === "run") return Boolean(record.hasResumed ?? record.hasNewOptions);
   const isNew = ({ kind, from, outlivesExpiry, decision, input, path }: StoredPause): boolean =>
@@ -187,7 +190,7 @@ export function ownerLabel(actor: string): string {
 
 /** What a store that has `find` may search a record by. */
 export function labelsOf({ state, record }: Standing<AnyRecord>): RecordLabels {
-  if (record.kind === "quota") return { position: 0, keepUntil: record.keepUntil };
+  if (record.kind === "quota" || record.kind === "note") return { position: 0, keepUntil: record.keepUntil };
   const owner = record.actor ? ownerLabel(record.actor) : undefined;
   if (record.kind === "thread") {
     const { agent, updatedAt, dueAt, keepUntil } = record;

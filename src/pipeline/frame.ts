@@ -4,14 +4,14 @@ import type { CallHandle } from "../journal/call-handle.js";
 import type { Journal } from "../journal/journal.js";
 import type { PauseRequest } from "../journal/pauses.js";
 import type { CallFacts, StoredPause } from "../journal/records.js";
-import type { ApprovalRequest, ApprovalSource, Approver, Decision } from "../protocol/approval.js";
+import type { ApprovalSource, Approver, Decision } from "../protocol/approval.js";
 import type { ArgumentReader, OutputChecker, ReadSettings } from "../protocol/arguments.js";
 import type { Bus } from "../protocol/bus.js";
 import type { Effect, ToolCall } from "../protocol/call.js";
 import type { Listener, Metadata } from "../protocol/events.js";
 import type { Limits } from "../protocol/limits.js";
 import type { Usage } from "../protocol/model.js";
-import type { Answerer } from "../protocol/pause.js";
+import type { Answerer, Pause } from "../protocol/pause.js";
 import type { AuditSink, PolicyRule, Quota } from "../protocol/policy.js";
 import type { Repair } from "../protocol/repair.js";
 import type { ErrorCode, ToolResult } from "../protocol/result.js";
@@ -131,13 +131,18 @@ export type Entrance = {
   readonly standIns?: StandIns;
   /** Awaited when this call, or one below it, has claimed its key. If it rejects, that call does not start. */
   readonly afterClaim?: (claimed: Frame) => Promise<void> | undefined;
+  /** Asked before this call, or one below it, pauses for a reviewer. It may give another call's pause to wait for instead. */
+  readonly pauseToJoin?: () => Promise<Pause | undefined>;
 };
 
-/** How an adapter reaches its caller. Under a relay, only what a reviewer must approve pauses in the store. */
+/** How an adapter reaches its caller. Under a relay, a pause that is the caller's to answer is stored only if `asksLater` says so. */
 export type Relay = {
   /** The caller's decision, if it has made one or can be asked now. */
-  readonly approve?: (request: ApprovalRequest, call: Call) => Decision | undefined | Promise<Decision | undefined>;
-  readonly answer?: Answerer;
+  readonly approve?: (pause: Pause, call: Call) => Decision | undefined | Promise<Decision | undefined>;
+  /** The caller's answer, if it can be asked now. `fits` says whether the tool would take a value. */
+  readonly answer?: (pause: Pause, fits: (value: unknown) => Promise<boolean>) => unknown;
+  /** Whether the adapter will put this pause to its caller once it is stored. */
+  readonly asksLater?: (pause: Pause) => boolean;
 };
 
 /** How an agent takes part in the calls of its run. */

@@ -98,6 +98,13 @@ export function frameOf(call: Call): Frame {
 
 /** What a call would have to be approved with, for a framework that asks before it calls. This starts nothing. */
 export async function approvalFor(call: Call): Promise<Demand | undefined> {
-  const frame = call.refusal ? undefined : await withInput(frameOf(call), call.request.arguments);
-  return frame && !frame.fault ? (await judge(frame)).demand : undefined;
+  const frame = await readCall(call);
+  return frame && (await judge(frame)).demand;
+}
+
+/** The call with its arguments read and repaired, or nothing if it is going to be refused. This starts nothing. */
+export async function readCall(call: Call): Promise<Frame | undefined> {
+  if (call.refusal || call.request.truncated) return undefined;
+  const frame = await withInput(frameOf(call), call.request.arguments);
+  return frame.fault ? undefined : frame;
 }

@@ -10,7 +10,7 @@ import { storeExactResult, storeResult } from "../journal/stored-result.js";
 import { SURE_RETENTION } from "../journal/waiting-calls.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { SetupError } from "../protocol/errors.js";
-import type { Pause } from "../protocol/pause.js";
+import { isForCaller, type Pause } from "../protocol/pause.js";
 import type { ToolResult } from "../protocol/result.js";
 import { Stop } from "../protocol/waiting.js";
 import { actorOf, hasActor, requireActor } from "./actor.js";
@@ -96,6 +96,12 @@ export function pausedOn(frame: Frame, pause: StoredPause): Outcome {
   return { kind: "paused", result: pending(frame, [pauseOf(frame, pause)]), wrote: "no" };
 }
 
+/** An adapter's caller that cannot be asked would never hear of a pause. A reviewer and an event do not need the caller. */
+export function canBeAnswered(frame: Frame, pause: StoredPause): boolean {
+  const { relay } = frame.lineage;
+  return !relay || !isForCaller(pause) || (relay.asksLater?.(pauseOf(frame, pause)) ?? false);
+}
+
 /** Whether a pause could be stored, and every call above this one be entered again. */
 export function canPause(frame: Frame): boolean {
   if (rootOf(frame).entrance.cannotPause) return false;
@@ -112,6 +118,8 @@ export async function storePause(frame: Frame, pause: StoredPause): Promise<Outc
       `Tool "${name}" would wait for more than 7 days, and this store may clear it sooner. Shorten "expiresIn", or give the store a find() method.`,
     );
   }
+  const joined = pause.from === "reviewer" ? await rootOf(frame).entrance.pauseToJoin?.() : undefined;
+  if (joined) return { kind: "paused", result: pending(frame, [joined]), wrote: "no" };
   if (parent) {
     await storeJournal(rootOf(frame));
     await journal?.add({ type: "pause", ...placeOf(frame), isWrite: tool.effect !== "read" });

@@ -30,5 +30,10 @@ export type Pause = {
 /** Answers a question, an event or a client call on the spot. Giving `undefined` lets the call pause as usual. */
 export type Answerer = (pause: Pause) => unknown;
 
+/** Whether an adapter may put this pause to its caller, and take the answer. */
+export function isForCaller({ kind, from }: Partial<Pick<Pause, "kind" | "from">>): boolean {
+  return kind !== "event" && from !== "reviewer";
+}
+
 export const DAY = 24 * 60 * 60 * 1000;
 export const LONGEST_PAUSE = 366 * DAY;

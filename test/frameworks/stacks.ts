@@ -1,7 +1,7 @@
 // Each framework's real loop behind one interface, so that one table of tests runs through them all.
 import { Command, END, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
-import type { Client } from "@modelcontextprotocol/client";
+import type { CallToolResult, Client } from "@modelcontextprotocol/client";
 import { Agent, run, RunState } from "@openai/agents";
 import { generateText, type ModelMessage, stepCountIs, streamText } from "ai";
 import { createAgent } from "langchain";
@@ -16,6 +16,7 @@ import {
   openAiAgentsModel,
   type Script,
   type ScriptedCall,
+  type Seen,
 } from "../support/framework-models.js";
 import { APPROVE, overMcp } from "../support/mcp.js";
 
@@ -30,7 +31,7 @@ export type Stack = (box: Box, script: Script, context: Context, signal?: AbortS
 function aiSdk(streams: boolean): Stack {
   return async (box, script, firstContext, abortSignal) => {
     async function send(messages: ModelMessage[], context: Context): Promise<ModelMessage[]> {
-      const tools = toAiSdk(box, { context });
+      const tools = toAiSdk(box, { context, untrusted: script.untrusted });
       const settings = {
         model: aiSdkModel(script),
         tools,
@@ -69,7 +70,10 @@ export function toolNodeGraph(tools: ReturnType<typeof toLangChain>, script: Scr
 
 function langChain(usesToolNode: boolean): Stack {
   return async (box, script, firstContext, signal) => {
-    const tools = toLangChain(box, { context: (runtime: { context: Context }) => runtime.context });
+    const tools = toLangChain(box, {
+      context: (runtime: { context: Context }) => runtime.context,
+      untrusted: () => script.untrusted ?? [],
+    });
     const agent = createAgent({ model: new LangChainModel(script), tools, checkpointer: new MemorySaver() });
     const graph = (usesToolNode ? toolNodeGraph(tools, script) : agent.graph) as ReturnType<typeof toolNodeGraph>;
     const thread = { configurable: { thread_id: "thread" } };
@@ -86,7 +90,11 @@ function langChain(usesToolNode: boolean): Stack {
 
 const openAiAgents: Stack = async (box, script, firstContext, signal) => {
   const agentFor = (context: Context): Agent =>
-    new Agent({ name: "Support", model: openAiAgentsModel(script), tools: toOpenAIAgents(box, { context }) });
+    new Agent({
+      name: "Support",
+      model: openAiAgentsModel(script),
+      tools: toOpenAIAgents(box, { context, untrusted: script.untrusted }),
+    });
   const { interruptions, state } = await run(agentFor(firstContext), "Go.", { signal });
   if (interruptions.length === 0) return undefined;
   const saved = state.toString();
@@ -99,8 +107,9 @@ const openAiAgents: Stack = async (box, script, firstContext, signal) => {
 };
 
 /** MCP has no loop of its own. This is the official client, on the revision whose questions can be answered later. */
-const mcp: Stack = async (box, { calls, cutOff, onResults, onRequest }, firstContext, signal) => {
-  const connect = (context: Context) => overMcp(box, "2026-07-28", { context, answer: () => APPROVE, onError() {} });
+const mcp: Stack = async (box, { calls, cutOff, onResults, onRequest, untrusted }, firstContext, signal) => {
+  const connect = (context: Context) =>
+    overMcp(box, "2026-07-28", { context, untrusted, answer: () => APPROVE, onError() {} });
   const [{ id, name, text }] = calls as [ScriptedCall];
   const client = await connect(firstContext);
   onRequest?.(await client.listTools());
@@ -114,9 +123,7 @@ const mcp: Stack = async (box, { calls, cutOff, onResults, onRequest }, firstCon
     const raw = await sender.callTool(request, { signal, allowInputRequired: true });
     if (typeof raw["requestState"] === "string") return raw["requestState"];
     onRequest?.(raw);
-    onResults?.([
-      { text: raw.content.map((part) => ("text" in part ? part.text : "")).join(), isError: raw.isError, raw },
-    ]);
+    onResults?.([seenIn(raw)]);
     return undefined;
   }
   const requestState = await send(client);
@@ -126,6 +133,18 @@ const mcp: Stack = async (box, { calls, cutOff, onResults, onRequest }, firstCon
     return send(await connect(context), { requestState, inputResponses: { approval } });
   };
 };
+
+/** A client of 2025 is asked over its connection, so there is never anything to resume. This one approves whatever it is shown. */
+export const mcpOf2025: Stack = async (box, { calls, onResults, untrusted }, context) => {
+  const [{ name, text }] = calls as [ScriptedCall];
+  const client = await overMcp(box, "2025-11-25", { context, untrusted, answer: () => APPROVE });
+  onResults?.([seenIn(await client.callTool({ name, arguments: JSON.parse(text) as Record<string, unknown> }))]);
+  return undefined;
+};
+
+function seenIn(raw: CallToolResult): Seen {
+  return { text: raw.content.map((part) => ("text" in part ? part.text : "")).join(), isError: raw.isError, raw };
+}
 
 export const STACKS = {
   MCP: mcp,

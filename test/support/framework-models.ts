@@ -18,6 +18,8 @@ export type Script = {
   cutOff?: boolean;
   /** LangChain's model gives whole calls, as when it does not stream. */
   whole?: boolean;
+  /** For the adapter: the untrusted tools whose results the model has read. */
+  untrusted?: string[];
   /** Hears the results that the model is sent. */
   onResults?: (results: Seen[]) => void;
   /** Hears all that the model is sent, tools included. */

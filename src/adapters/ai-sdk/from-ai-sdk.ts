@@ -7,7 +7,7 @@ import type { StandardSchema } from "../../protocol/standard-schema.js";
 import { standardOf } from "../../schema/standard.js";
 import { type ForeignTool, foreignTool, type ImportOptions, type Invocation } from "../framework/foreign-tool.js";
 import { contentOf } from "./output.js";
-import { sdk } from "./sdk.js";
+import { isAtVersion, sdk, wrongVersion } from "./sdk.js";
 
 type AnyTool = SdkTool<unknown, unknown, unknown>;
 
@@ -17,6 +17,7 @@ export function fromAiSdk<Inject extends Injections = NoContext>(
   options: ImportOptions<Inject> = {},
 ): Tool<unknown, unknown, HostValues<Inject>>[] {
   if (!isRecord(tools)) throw new SetupError("fromAiSdk() takes the SDK's tools by name: fromAiSdk({ weather }).");
+  if (!isAtVersion("6.0.0", "fromAiSdk()")) throw wrongVersion("fromAiSdk()", "calls its tools in another way");
   return Object.entries(tools).map(([name, tool]) => foreignTool(describe(name, tool as AnyTool, options), options));
 }
 
@@ -38,7 +39,9 @@ function describe(name: string, tool: AnyTool, { inject }: { inject?: object }):
       const fix = "Name its values in fromAiSdk(tools, { inject }), and pass them as { context }.";
       throw new SetupError(`The AI SDK tool "${name}" refused its context. ${fix}`, { cause: checked.error });
     }
-    return { toolCallId: callId, messages: [], abortSignal: signal, context: checked?.value ?? (inject && context) };
+    const given = checked?.value ?? (inject && context);
+    const asInVersion6 = !isAtVersion("7.0.0", "fromAiSdk()") && { experimental_context: given };
+    return { toolCallId: callId, messages: [], abortSignal: signal, context: given, ...asInVersion6 };
   }
 
   return {

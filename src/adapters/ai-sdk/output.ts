@@ -3,6 +3,7 @@ import type { ContentPart } from "../../protocol/call.js";
 import { ToolError } from "../../protocol/errors.js";
 import { textOf } from "../../protocol/result.js";
 import { mediaPart } from "../framework/media.js";
+import { isAtVersion } from "./sdk.js";
 
 export type ModelOutput = ToolResultPart["output"];
 type OutputPart = Extract<ModelOutput, { type: "content" }>["value"][number];
@@ -11,7 +12,9 @@ export function outputOf(content: readonly ContentPart[]): ModelOutput {
   if (content.every(({ type }) => type === "text")) return { type: "text", value: textOf({ content }) };
   const value = content.map((part): OutputPart => {
     if (part.type === "text") return { type: "text", text: part.text };
-    return { type: "file", mediaType: part.mediaType, data: { type: "data", data: part.data } };
+    const { type, mediaType, data } = part;
+    if (isAtVersion("7.0.0", "toAiSdk()")) return { type: "file", mediaType, data: { type: "data", data } };
+    return { type: type === "image" ? "image-data" : "file-data", mediaType, data };
   });
   return { type: "content", value };
 }

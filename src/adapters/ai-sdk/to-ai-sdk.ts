@@ -1,21 +1,14 @@
 import type { JSONSchema7, Tool as SdkTool, ToolExecutionOptions, ToolSet } from "ai";
-import {
-  contentFrom,
-  defaultContent,
-  type Entry,
-  type NoContext,
-  type Toolbox,
-  valueOf,
-  withinBudget,
-} from "../../core.js";
+import { contentFrom, defaultContent, type Entry, type NoContext, type Toolbox, withinBudget } from "../../core.js";
 import type { ContentPart, ToolCall } from "../../protocol/call.js";
 import { isRecord } from "../../protocol/json.js";
-import { prepareUnpausable, wouldAsk } from "../framework/approval.js";
-import { Bridge, type BridgeOptions, type ContextSource } from "../framework/bridge.js";
-import { errorForModel, parsedArguments, runInFramework } from "../framework/bridge.js";
+import { OPENAI_MEDIA } from "../../providers/openai/rules.js";
+import { runWithoutAsking, wouldAsk } from "../framework/approval.js";
+import { Bridge, type BridgeOptions, type ContextSource, errorForModel, parsedArguments } from "../framework/bridge.js";
+import { fitMedia } from "../framework/media.js";
 import { approvalIdOf } from "./approval.js";
 import { outputOf } from "./output.js";
-import { sdk } from "./sdk.js";
+import { requireSafeLoop, sdk } from "./sdk.js";
 
 type Request<Given = unknown> = Pick<ToolExecutionOptions<Given>, "toolCallId" | "messages" | "context">;
 type Tools<Given> = Record<string, SdkTool<unknown, unknown, Given>>;
@@ -26,13 +19,17 @@ const entries = new WeakMap<object, Entry>();
 /** A toolbox as the `tools` of `generateText`, `streamText` or `ToolLoopAgent`. */
 export function toAiSdk<Context, Given = NoContext>(
   box: Toolbox<Context>,
-  options: BridgeOptions & { context: ContextSource<NoInfer<Context>, Request<Given>> },
+  options: BridgeOptions<Request<Given>> & { context: ContextSource<NoInfer<Context>, Request<Given>> },
 ): Tools<Given>;
 /** With no `context`, each tool takes its own from the SDK's `toolsContext`. */
-export function toAiSdk<Context>(box: Toolbox<Context>, options?: BridgeOptions & { context?: never }): Tools<Context>;
+export function toAiSdk<Context>(
+  box: Toolbox<Context>,
+  options?: BridgeOptions<Request<Context>> & { context?: never },
+): Tools<Context>;
 export function toAiSdk(box: unknown, options?: BridgeOptions & { context?: unknown }): Tools<unknown> {
-  const bridge = new Bridge<Request>(box, "toAiSdk()", options);
-  return Object.fromEntries(bridge.entries().map((entry) => [entry.spec.name, sdkTool(bridge, entry)]));
+  const bridge = new Bridge<Request>(box, "toAiSdk()", options as BridgeOptions<Request>);
+  requireSafeLoop("toAiSdk()");
+  return Object.fromEntries(bridge.offered().map(([name, entry]) => [name, sdkTool(bridge, entry)]));
 }
 
 function sdkTool(bridge: Bridge<Request>, entry: Entry): SdkTool<unknown, unknown, unknown> {
@@ -55,23 +52,30 @@ function sdkTool(bridge: Bridge<Request>, entry: Entry): SdkTool<unknown, unknow
 
     // Every tool has this, since the SDK lets only what is thrown here reach the host, as a missing value must.
     async needsApproval(input, request) {
-      return wouldAsk(bridge.prepare(callOf(input, request), { context: await bridge.contextFor(request) }));
+      return wouldAsk(bridge.prepare(callOf(input, request), await bridge.optionsFor(withContext(request))));
     },
 
     async execute(input, request) {
-      const options = { context: await bridge.contextFor(request), signal: request.abortSignal };
+      const options = await bridge.optionsFor(withContext(request), request.abortSignal);
       const approvalId = approvalIdOf(request.toolCallId, request.messages);
       const ids = approvalId === undefined ? undefined : ["ai-sdk", approvalId, request.toolCallId];
-      const result = await runInFramework(prepareUnpausable(bridge, callOf(input, request), options, ids));
+      const result = await runWithoutAsking(bridge, callOf(input, request), options, ids);
       if (result.status === "error") throw errorForModel(result);
       if (isRecord(input)) contents.set(input, result.content);
-      return valueOf(result);
+      return result.artifact;
     },
 
     async toModelOutput({ input, output }) {
-      return outputOf(contents.get(input as object) ?? (await renderAgain(entry, output)));
+      const content = contents.get(input as object) ?? (await renderAgain(entry, output));
+      // The SDK does not say which model this is for, so it gets the media that all the large providers take.
+      return outputOf(fitMedia(content, bridge.media, OPENAI_MEDIA));
     },
   };
+}
+
+/** Version 6 of the SDK has another name for the context. */
+function withContext(request: Request & { experimental_context?: unknown }): Request {
+  return { ...request, context: request.context ?? request.experimental_context };
 }
 
 /** History that comes back from a client holds only the artifact's JSON form. */

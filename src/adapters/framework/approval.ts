@@ -1,15 +1,26 @@
-import { actorOf, approvalFor, type Call, type Relay, type StartOptions } from "../../core.js";
+import { actorOf, approvalFor, type Call, type Entry, type Relay, type StartOptions } from "../../core.js";
 import type { ToolCall } from "../../protocol/call.js";
 import { SetupError } from "../../protocol/errors.js";
+import type { ErrorResult, OkResult } from "../../protocol/result.js";
 import { ignore } from "../../protocol/waiting.js";
-import type { Bridge } from "./bridge.js";
+import { type Bridge, endingOf, runInFramework } from "./bridge.js";
+
+/** Whether some call to this tool could need its caller's approval. */
+export function mayAskCaller(entry: Entry): boolean {
+  return hasCallersRule(entry) || Boolean(entry.guards?.policy.length);
+}
+
+/** Whether the tool's own `approval` is one that its caller may give. */
+export function hasCallersRule({ tool }: Entry): boolean {
+  return tool.approval !== undefined && tool.approval.from !== "reviewer";
+}
 
 /**
  * For frameworks that ask a person before they call the tool: whether this call would ask. It starts nothing, and it
  * decides nothing, since the pipeline applies the rule again and refuses a call that needed approval and lacks it.
  */
 export async function wouldAsk(call: Call): Promise<boolean> {
-  if ((!call.tool.approval && !call.guards?.policy.length) || call.lineage.approver) return false;
+  if (!mayAskCaller(call.entry) || call.lineage.approver) return false;
   // What fails here fails again in the pipeline, which knows how to report it.
   const request = await approvalFor(call).catch(ignore);
   const asks = request !== undefined && request.from !== "reviewer";
@@ -27,18 +38,18 @@ export function anotherActor(call: Call): SetupError {
 }
 
 /**
- * Prepares a call that cannot pause midway. `approvalIds` names the framework's approval of it, if it has one.
+ * Runs a call whose caller cannot be asked anything midway. `approvalIds` names the framework's approval of it, if it has one.
  * It is empty for a standing approval. Either covers the call itself and not its nested calls, which the person never saw.
  */
-export function prepareUnpausable(
+export async function runWithoutAsking(
   bridge: Pick<Bridge<object>, "prepare">,
   request: ToolCall,
   options: StartOptions,
   approvalIds?: readonly string[],
-): Call {
+): Promise<OkResult | ErrorResult> {
   const relay: Relay = {
-    approve: (_request, asker) => (approvalIds && asker.id === call.id ? { approved: true } : undefined),
+    approve: (_pause, asker) => (approvalIds && asker.id === call.id ? { approved: true } : undefined),
   };
   const call = bridge.prepare(request, options, { ids: approvalIds, relay });
-  return call;
+  return endingOf(call, await runInFramework(call, options));
 }

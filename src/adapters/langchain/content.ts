@@ -1,8 +1,19 @@
-import type { ContentBlock, MessageContent } from "@langchain/core/messages";
+import type { AIMessageChunk, ContentBlock, MessageContent } from "@langchain/core/messages";
 import type { ContentPart } from "../../protocol/call.js";
 import { isRecord } from "../../protocol/json.js";
 import { textOf } from "../../protocol/result.js";
-import { mediaPart } from "../framework/media.js";
+import { OPENAI_MEDIA } from "../../providers/openai/rules.js";
+import { type Accepts, isPicture, NO_MEDIA } from "../../providers/wire/content.js";
+import { ALL_MEDIA, mediaPart } from "../framework/media.js";
+
+/** The media that LangChain can send, in a tool's result, to the model that wrote this reply. */
+export function mediaTakenBy(reply: AIMessageChunk | undefined): Accepts {
+  const { model_provider: provider, output } = reply?.response_metadata ?? {};
+  if (typeof provider !== "string" || /anthropic|bedrock/.test(provider)) return OPENAI_MEDIA;
+  if (provider.includes("google")) return ALL_MEDIA;
+  // Only OpenAI's Responses API gives `output`. The rest follow Chat Completions, where a tool's result is text.
+  return Array.isArray(output) ? (part) => isPicture(part.mediaType) && OPENAI_MEDIA(part) : NO_MEDIA;
+}
 
 export function blocksOf(content: readonly ContentPart[]): string | ContentBlock[] {
   if (content.every(({ type }) => type === "text")) return textOf({ content });

@@ -11,13 +11,31 @@ export type Config = ToolRunnableConfig & { state?: unknown; writer?: ((chunk: u
 /** The model's message that holds a call, and the message before it. */
 export type Reply = { message: AIMessageChunk; previous: BaseMessage | undefined };
 
-export function replyOf({ state, toolCall }: Config): Reply | undefined {
-  const messages = (isRecord(state) ? state.messages : state) as BaseMessage[] | undefined;
-  if (!Array.isArray(messages) || !toolCall) return undefined;
-  const index = messages.findLastIndex(({ type }) => type === "ai");
-  const message = messages[index] as AIMessageChunk | undefined;
-  const holdsCall = message?.tool_calls?.some(({ id }) => id === toolCall.id);
-  return message && holdsCall ? { message, previous: messages[index - 1] } : undefined;
+export function replyOf(name: string, input: unknown, config: Config): Reply | undefined {
+  const { toolCall } = config;
+  // A node may call a tool with the arguments alone.
+  const isThisCall = (made: { id?: string; name: string; args: unknown }): boolean =>
+    toolCall ? made.id === toolCall.id : made.name === name && isSameJson(made.args, input);
+  for (const messages of listsInState(config)) {
+    const index = messages.findLastIndex((message) => message?.type === "ai");
+    const message = messages[index] as AIMessageChunk | undefined;
+    if (message?.tool_calls?.some(isThisCall)) return { message, previous: messages[index - 1] };
+  }
+  return undefined;
+}
+
+/** An older `ToolNode`, and a node that calls a tool itself, pass no state on. The graph's task still has it. */
+function* listsInState({ state, configurable }: Config): Generator<(BaseMessage | undefined)[]> {
+  const given: unknown = state ?? configurable?.["__pregel_scratchpad"]?.currentTaskInput;
+  if (Array.isArray(given)) yield given;
+  else if (isRecord(given)) yield* Object.values(given).filter(Array.isArray);
+  // A task that `Send` started may have been given nothing but the call.
+  const { messages } = configurable?.["__pregel_read"]?.(["messages"]) ?? {};
+  if (Array.isArray(messages)) yield messages;
+}
+
+function isSameJson(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
 }
 
 /** The call as the model made it. LangChain rounds long integers, and closes the brackets of cut-off text. */
@@ -36,7 +54,7 @@ function textBehind(message: AIMessageChunk, id: string, sent: unknown): string 
     message.tool_call_chunks?.find((chunk) => chunk.id === id)?.args,
     message.additional_kwargs.tool_calls?.find((call) => call.id === id)?.function?.arguments,
   ];
-  return texts.find((text) => text && JSON.stringify(parsePartialJson(text)) === JSON.stringify(sent));
+  return texts.find((text) => text && isSameJson(parsePartialJson(text), sent));
 }
 
 // LangChain passes each provider's own field and word through.

@@ -1,4 +1,5 @@
 import { canonicalJson } from "../../protocol/canonical-json.js";
+import { isRecord } from "../../protocol/json.js";
 import type { Config, Reply } from "./reply.js";
 
 /** A graph with a checkpointer may enter a tool's node again, and only such a graph can pause. */
@@ -10,7 +11,10 @@ export function isCheckpointed({ configurable }: Config): boolean {
  * Names one call in one thread. A resume from an earlier checkpoint forks the thread and gets a new task id, so the
  * ids of the messages, which a fork keeps, come first.
  */
-export function idsOf({ configurable, metadata, toolCall }: Config, reply: Reply | undefined): string[] {
+export function idsOf({ configurable, metadata, toolCall, state }: Config, found: Reply | undefined): string[] {
+  // Stored calls are found by these ids, so a reply that is not among the `messages` given to the tool is no part of them.
+  const given: unknown = isRecord(state) ? state.messages : state;
+  const reply = Array.isArray(given) && given.includes(found?.message) ? found : undefined;
   const origin = reply?.message.id ? [reply.previous?.id, reply.message.id] : configurable?.["__pregel_task_id"];
   const path = metadata?.["langgraph_path"] as unknown[] | undefined;
   // Two calls of one reply can be alike in everything. Each has a task of its own, or else its place in the reply.

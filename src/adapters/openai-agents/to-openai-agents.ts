@@ -9,43 +9,38 @@ import type {
 import { type Entry, isEnabled, restoreResult, storeResult, type Toolbox } from "../../core.js";
 import type { ContentPart } from "../../protocol/call.js";
 import { textOf, type ToolResult } from "../../protocol/result.js";
-import { prepareUnpausable, wouldAsk } from "../framework/approval.js";
-import {
-  Bridge,
-  type BridgeOptions,
-  type ContextSource,
-  parsedArguments,
-  runInFramework,
-} from "../framework/bridge.js";
+import { OPENAI_MEDIA } from "../../providers/openai/rules.js";
+import { hasCallersRule, mayAskCaller, runWithoutAsking, wouldAsk } from "../framework/approval.js";
+import { Bridge, type BridgeOptions, type ContextSource, parsedArguments } from "../framework/bridge.js";
+import { fitMedia } from "../framework/media.js";
 import { approvalIdsOf, markApproval } from "./approval.js";
 import { sdk } from "./sdk.js";
 
 /** A toolbox as the `tools` of an `Agent`. A `context` function gets the SDK's `RunContext`. */
 export function toOpenAIAgents<Context, Given = unknown>(
   box: Toolbox<Context>,
-  options: BridgeOptions & { context: ContextSource<NoInfer<Context>, RunContext<Given>> },
+  options: BridgeOptions<RunContext<Given>> & { context: ContextSource<NoInfer<Context>, RunContext<Given>> },
 ): FunctionTool<Given>[];
 /** With no `context`, the run's own context holds the values. */
 export function toOpenAIAgents<Context>(
   box: Toolbox<Context>,
-  options?: BridgeOptions & { context?: never },
+  options?: BridgeOptions<RunContext<Context>> & { context?: never },
 ): FunctionTool<keyof Context extends never ? unknown : Context>[];
 export function toOpenAIAgents(box: unknown, options?: BridgeOptions & { context?: unknown }): FunctionTool[] {
   sdk("toOpenAIAgents()");
-  const bridge = new Bridge<RunContext>(box, "toOpenAIAgents()", options);
-  return bridge.entries().flatMap((entry) => (entry.tool.deferred ? [] : [functionTool(bridge, entry)]));
+  const bridge = new Bridge<RunContext>(box, "toOpenAIAgents()", options as BridgeOptions<RunContext>);
+  return bridge.offered().flatMap(([name, entry]) => (entry.tool.deferred ? [] : [functionTool(bridge, name, entry)]));
 }
 
-function functionTool(bridge: Bridge<RunContext>, entry: Entry): FunctionTool {
+function functionTool(bridge: Bridge<RunContext>, offeredName: string, entry: Entry): FunctionTool {
   const { name, description, inputSchema } = entry.spec;
   const agents = new WeakMap<RunContext, Agent>();
   const results = new WeakMap<RunContext, Map<string, ToolResult>>();
 
   async function needsApproval(run: RunContext, input: unknown, id = ""): Promise<boolean> {
-    const context = await bridge.contextFor(run);
-    const call = bridge.prepare({ id, name, arguments: parsedArguments(input) }, { context });
+    const call = bridge.prepare({ id, name, arguments: parsedArguments(input) }, await bridge.optionsFor(run));
     // The SDK has rounded a long integer that `invoke` will get whole, so the rule cannot be applied yet.
-    const asks = (await wouldAsk(call)) || (!call.refusal && holdsRoundedInteger(input));
+    const asks = (await wouldAsk(call)) || (!call.refusal && hasCallersRule(entry) && holdsRoundedInteger(input));
     const agent = agents.get(run);
     if (asks && agent) markApproval(run, agent, call);
     return asks;
@@ -53,7 +48,7 @@ function functionTool(bridge: Bridge<RunContext>, entry: Entry): FunctionTool {
 
   return {
     type: "function",
-    name,
+    name: offeredName,
     description,
     parameters: inputSchema as unknown as FunctionTool["parameters"],
     strict: false,
@@ -63,15 +58,16 @@ function functionTool(bridge: Bridge<RunContext>, entry: Entry): FunctionTool {
       return !entry.tool.enabled || isEnabled(bridge.inventory, entry, await bridge.contextFor(run));
     },
 
-    needsApproval: entry.tool.approval && !bridge.options.approver ? needsApproval : neverAsks(),
+    needsApproval: mayAskCaller(entry) && !bridge.options.approver ? needsApproval : neverAsks(),
 
     async invoke(run, text, { toolCall: item, signal } = {}) {
       const request = { id: item?.callId as string, name, arguments: text, truncated: item?.status === "incomplete" };
-      const options = { context: await bridge.contextFor(run), signal };
+      const options = await bridge.optionsFor(run, signal);
       const ids = approvalIdsOf(run, bridge.prepare(request, options), item);
-      const result = await runInFramework(prepareUnpausable(bridge, request, options, ids));
+      const result = await runWithoutAsking(bridge, request, options, ids);
       if (item) results.set(run, (results.get(run) ?? new Map<string, ToolResult>()).set(item.callId, result));
-      return result.content.every(({ type }) => type === "text") ? textOf(result) : result.content.map(outputOf);
+      const content = fitMedia(result.content, bridge.media, OPENAI_MEDIA);
+      return content.every(({ type }) => type === "text") ? textOf({ content }) : content.map(outputOf);
     },
 
     // The SDK's results have no status or artifact. This data stays on the run's item, and no model sees it.

@@ -6,7 +6,7 @@ import { within } from "../../protocol/waiting.js";
 import { auditPause } from "../audit.js";
 import type { Frame, Next } from "../frame.js";
 import { type Outcome, refused } from "../outcome.js";
-import { canPause, move, pausedOn, pauseOf, pausesOf, storePause } from "../recording.js";
+import { canBeAnswered, canPause, move, pausedOn, pauseOf, pausesOf, storePause } from "../recording.js";
 import { annotated, patienceOf, render } from "../render.js";
 import { failure, unknownOutcome } from "../results.js";
 import { askPerson } from "./approval.js";
@@ -15,7 +15,7 @@ const NOUNS = { question: "an answer to a question", event: "an event", client: 
 
 /** The last stage of a question, an event or a client tool, none of which has a function: its value is the answer. */
 export const awaitAnswer: Next = async (frame) => {
-  const { tool, key, name, input, parent, lineage, handle } = frame;
+  const { tool, key, name, input, parent, handle } = frame;
   let stored = pausesOf(frame).findLast(({ kind }) => kind);
   if (stored?.answer) {
     const outcome = await accept(frame, stored.answer.value);
@@ -31,8 +31,7 @@ export const awaitAnswer: Next = async (frame) => {
 
   const asker = tool.waitsFor?.kind === "client" ? name : (parent?.frame.name ?? name);
   const pause = stored ?? newPause(key, { ...tool.waitsFor, name: asker, input });
-  const answerer = lineage.answerer ?? (pause.kind === "event" ? undefined : lineage.relay?.answer);
-  const given: unknown = answerer && (await askPerson(frame, answerer(pauseOf(frame, pause))));
+  const given = await askOnTheSpot(frame, pause);
   if (given !== undefined) {
     const subject = `The answer to "${name}"`;
     const outcome = await accept(frame, await checkedJson(given, pause.schema, subject));
@@ -41,11 +40,22 @@ export const awaitAnswer: Next = async (frame) => {
     return outcome;
   }
   if (stored && handle?.seen?.state === "waiting") return pausedOn(frame, stored);
-  // An adapter's caller that could not be asked would never hear of a pause. An event does not need the caller.
-  if ((!lineage.relay || pause.kind === "event") && canPause(frame)) return storePause(frame, pause);
+  if (canBeAnswered(frame, pause) && canPause(frame)) return storePause(frame, pause);
   const message = `The call to "${asker}" waits for ${NOUNS[pause.kind ?? "question"]}, and nobody can be asked here.`;
   return refused(failure(frame, "approval_required", message));
 };
+
+async function askOnTheSpot(frame: Frame, pause: StoredPause): Promise<unknown> {
+  const { answerer, relay } = frame.lineage;
+  if (answerer) return askPerson(frame, answerer(pauseOf(frame, pause)));
+  if (!relay?.answer || pause.kind === "event") return undefined;
+  const fits = (value: unknown): Promise<boolean> =>
+    checkedJson(value, pause.schema, "The answer").then(
+      async (json) => (await accept(frame, json)) !== undefined,
+      () => false,
+    );
+  return askPerson(frame, relay.answer(pauseOf(frame, pause), fits));
+}
 
 /** Gives nothing if the schema refuses the value. */
 async function accept(frame: Frame, value: unknown): Promise<Outcome | undefined> {

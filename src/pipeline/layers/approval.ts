@@ -14,7 +14,16 @@ import type { Frame, Layer, Next } from "../frame.js";
 import { parentsOf } from "../lineage.js";
 import { type Outcome, refused } from "../outcome.js";
 import { type Demand, judge, judgeByPolicy, meets } from "../policy.js";
-import { canPause, isRecorded, pausedOn, pausesOf, storeEnding, storePause } from "../recording.js";
+import {
+  canBeAnswered,
+  canPause,
+  isRecorded,
+  pausedOn,
+  pauseOf,
+  pausesOf,
+  storeEnding,
+  storePause,
+} from "../recording.js";
 import { denialOf, deniedForNow, failure } from "../results.js";
 import { withInput } from "./arguments.js";
 import { applyMiddleware } from "./middleware.js";
@@ -69,9 +78,7 @@ async function ask(frame: Frame, demand: Demand, next: Next): Promise<Outcome> {
     const goOn: Next = decided.decision.input === undefined ? next : (edited) => judgeAgain(edited, next);
     return obey({ ...frame, pauses: [...pausesOf(frame), decided] }, decided, asked, goOn);
   }
-  // An adapter's caller that could not be asked would never hear of a pause. A reviewer's does not need the caller.
-  const isStored = (!frame.lineage.relay || pause.from === "reviewer") && canPause(frame);
-  if (isStored) return storePause(frame, pause);
+  if (canBeAnswered(frame, pause) && canPause(frame)) return storePause(frame, pause);
   const message = `The call to "${name}" needs approval and nobody can be asked, so it did not run.`;
   return refused(failure(frame, "approval_required", message));
 }
@@ -80,7 +87,9 @@ async function askOnTheSpot(frame: Frame, pause: StoredPause): Promise<Decision 
   const { approver, relay, signals } = frame.lineage;
   const request = copyData(requestOf(pause));
   const relayed =
-    pause.from === "reviewer" ? undefined : await askPerson(frame, relay?.approve?.(request, frame), signals);
+    pause.from === "reviewer"
+      ? undefined
+      : await askPerson(frame, relay?.approve?.(pauseOf(frame, pause), frame), signals);
   if (relayed || !approver) return relayed;
   const answer = await askPerson(frame, approver(request), signals);
   // An approver that gives nothing has made a mistake, which `stamp` reports.

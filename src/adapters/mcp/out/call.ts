@@ -5,10 +5,11 @@ import type {
   Server,
   ServerContext,
 } from "@modelcontextprotocol/server";
-import type { StartOptions } from "../../../core.js";
+import { findTarget, prepareCall, prepareResume, resultForModel, type StartOptions } from "../../../core.js";
 import { uniqueId } from "../../../protocol/ids.js";
+import { runOrJoin, waitingResult } from "../../framework/joining.js";
 import { remoteParent } from "../../trace-context.js";
-import { approverFor, askClient, type Exchange, resumeAnswered } from "./approval.js";
+import { askLater, type Exchange, redeem, relayFor } from "./asking.js";
 import { contextFor, type Service } from "./options.js";
 import { withProgress } from "./progress.js";
 import { resultOf } from "./result.js";
@@ -30,22 +31,36 @@ export function callTool(
   return typeof context === "function" ? contextFor(service, request.http?.authInfo).then(start) : start(context);
 }
 
-function run(exchange: Exchange): Promise<Answer> {
-  const { service, server, call, context } = exchange;
+async function run(exchange: Exchange): Promise<Answer> {
+  const { service, server, context } = exchange;
+  const { inventory } = service;
+  const { approver, untrusted, onEvent } = service.options;
   const { mcpReq } = exchange.request;
   const options: StartOptions = {
     context,
+    approver,
+    untrusted,
     signal: mcpReq.signal,
     parent: remoteParent(mcpReq._meta),
-    approver: approverFor(exchange),
-    onEvent: withProgress(service.options.onEvent, mcpReq),
+    onEvent: withProgress(onEvent, mcpReq),
   };
-  const ticket = mcpReq.requestState<string>();
-  const running = ticket === undefined ? service.box.execute(call, options) : resumeAnswered(exchange, ticket, options);
-  return running.then((result): Answer | Promise<Answer> => {
-    if (!result) return "This requestState was not issued for this call and caller. Make the call again without it.";
-    if (result.status === "pending") return askClient(exchange, result.approval);
-    if (result.status === "error" && result.error.code === "unknown_tool") return result.error.message;
-    return resultOf(service, server, result);
-  });
+  const relay = relayFor(exchange);
+  const state = mcpReq.requestState<string>();
+  const ticket = state === undefined ? undefined : await redeem(exchange, state);
+  if (state !== undefined && !ticket) {
+    return "This requestState was not issued for this call and caller. Make the call again without it.";
+  }
+  const call = ticket
+    ? await prepareResume(inventory, ticket.pauseId, options, { relay: { ...relay, answer: ticket.answer } })
+    : prepareCall(findTarget(inventory, exchange.call, context), exchange.call, options, { relay });
+
+  const result = resultForModel(call, await runOrJoin(call, options));
+  if (result.status === "pending") {
+    const pause = result.pauses.find((each) => relay.asksLater?.(each));
+    if (pause) return askLater(exchange, pause, pause.id === ticket?.pauseId);
+    return resultOf(service, server, waitingResult(call, result));
+  }
+  if (ticket) await ticket.retire();
+  if (result.status === "error" && result.error.code === "unknown_tool") return result.error.message;
+  return resultOf(service, server, result);
 }

@@ -5,7 +5,6 @@ import {
   type Inventory,
   type NoContext,
   requireInventory,
-  type Toolbox,
 } from "../../../core.js";
 import type { Approver } from "../../../protocol/approval.js";
 import type { Awaitable } from "../../../protocol/awaitable.js";
@@ -26,6 +25,8 @@ type Settings = {
   listDeferred?: boolean;
   /** Decides approvals on the server, in place of asking the client's user. */
   approver?: Approver;
+  /** The names of the untrusted tools whose results the client's model may have read, for the toolbox's policy. */
+  untrusted?: readonly string[];
   onEvent?: Listener;
   /** Hears what is thrown to the host, of which a client learns nothing. The default is `console.error`. */
   onError?: (error: unknown) => void;
@@ -42,12 +43,21 @@ export type ServerArguments<Context, Extra = unknown> = NoContext extends Contex
 /** A toolbox and how to serve it, once the compiler has checked the context. */
 export type Service = {
   readonly sdk: ServerSdk;
-  readonly box: Toolbox<object>;
   readonly inventory: Inventory;
   readonly options: Settings & { context?: object };
 };
 
-const NAMES = ["context", "name", "version", "instructions", "listDeferred", "approver", "onEvent", "onError"];
+const NAMES = [
+  "context",
+  "name",
+  "version",
+  "instructions",
+  "listDeferred",
+  "approver",
+  "untrusted",
+  "onEvent",
+  "onError",
+];
 
 export function serviceOf(
   taker: string,
@@ -58,7 +68,7 @@ export function serviceOf(
 ): Service {
   const inventory = requireInventory(box, taker);
   checkOptionNames(taker, options, [...NAMES, ...more]);
-  return { sdk, box: box as Toolbox<object>, inventory, options };
+  return { sdk, inventory, options };
 }
 
 export async function contextFor({ options }: Service, auth: AuthInfo | undefined): Promise<object | undefined> {
