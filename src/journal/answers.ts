@@ -6,7 +6,7 @@ import type { JsonSchema } from "../protocol/json.js";
 import type { Store } from "../protocol/store.js";
 import { changeCall } from "./call-handle.js";
 import { keyOfPause, noSuchPause } from "./pauses.js";
-import { type CallRecord, isOpen, type StoredPause } from "./records.js";
+import { type AnswerError, type CallRecord, isOpen, type StoredPause } from "./records.js";
 
 /** What people and other libraries call an edited input. Passing over one would run the arguments that it replaces. */
 const INPUT_SYNONYMS = /^(new|edited|updated|modified)?_?(arg(ument)?s?|inputs?|param(eter)?s|edit(s|ed)?|action)$/i;
@@ -59,11 +59,24 @@ export async function answer(store: Store, id: string, given: unknown, by?: stri
     if (!pause.kind) throw new SetupError(`Pause ${id} is an approval. Decide it with decide(id, { approved }).`);
     const value = await checkedJson(given, pause.schema, `The answer to pause ${id}`);
     // Webhooks repeat themselves.
-    if (pause.answer && canonicalJson(pause.answer.value) === canonicalJson(value)) return undefined;
+    if (pause.answer && !pause.answer.error && canonicalJson(pause.answer.value) === canonicalJson(value))
+      return undefined;
     if (pause.answer) throw new SetupError(`Pause ${id} already has another answer. It is answered once.`);
     if (!isWaiting) throw new SetupError(`Pause ${id} has expired, so its call no longer waits for an answer.`);
     return { ...pause, answer: { value, by, at: Date.now() } };
   });
+}
+
+/** Ends a question or a client call that its caller could not answer. It does nothing if the pause is no longer open. */
+export function answerWithError(
+  store: Store,
+  id: string,
+  error: AnswerError,
+  by: string,
+): Promise<Answered | undefined> {
+  return changePause(store, id, "pause", async (pause, isWaiting) =>
+    pause.kind && isWaiting ? { ...pause, answer: { value: undefined, error, by, at: Date.now() } } : undefined,
+  );
 }
 
 async function changePause(

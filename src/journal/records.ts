@@ -11,6 +11,8 @@ import type { StoredResult } from "./stored-result.js";
 /** The newest format that this release reads. */
 export const FORMAT = 2;
 
+export type AnswerError = { code: "tool_error" | "invalid_output"; message: string };
+
 export type StoredPause = ApprovalRequest & {
   /** Empty, except in format 1, where a call's record also held the approvals of the calls below it. */
   path: string;
@@ -24,7 +26,8 @@ export type StoredPause = ApprovalRequest & {
   /** An answer that came in time stays good after `expiresAt`. */
   outlivesExpiry?: true;
   decision?: Decision & { at: number };
-  answer?: { value: unknown; by?: string; at: number };
+  /** With `error`, the caller could give no value, and the call ends with that error. */
+  answer?: { value: unknown; by?: string; at: number; error?: AnswerError };
   /** The call has gone on past this pause, which can no longer expire or be waited for. */
   isPassed?: true;
 };

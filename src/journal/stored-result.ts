@@ -7,7 +7,7 @@ import { readExact, writeExact } from "./exact-value.js";
 
 /** A result as JSON. It never holds `cause`, and a pending one leaves its pauses to their own records. */
 export type StoredResult = { content: ContentPart[]; fullText?: string; untrusted?: string[] } & (
-  | { status: "ok"; artifact?: string; exact?: string; repairs: Repair[] }
+  | { status: "ok"; artifact?: string; exact?: string; repairs: Repair[]; ui?: unknown }
   | { status: "error"; error: Omit<ResultError, "cause"> }
   | { status: "pending"; approval: ApprovalRequest }
 );
@@ -26,6 +26,7 @@ export function storeResult(result: ToolResult): StoredResult {
         untrusted,
         artifact: jsonFormOf(result.artifact),
         repairs: result.repairs,
+        ui: result.ui,
       };
     case "error": {
       const { code, message, issues, completed } = result.error;
@@ -68,9 +69,9 @@ function resultOf(stored: StoredResult, callId: string, name: string): ToolResul
   if (stored.fullText !== undefined) fullTexts.set(content, stored.fullText);
   switch (stored.status) {
     case "ok": {
-      const { exact, artifact: json, repairs } = stored;
+      const { exact, artifact: json, repairs, ui } = stored;
       const artifact: unknown = exact !== undefined ? readExact(exact) : json !== undefined ? JSON.parse(json) : json;
-      return { callId, name, status: "ok", content, artifact, repairs };
+      return { callId, name, status: "ok", content, artifact, repairs, ...(ui !== undefined && { ui }) };
     }
     case "error":
       return { callId, name, status: "error", content, error: { ...stored.error } };

@@ -44,6 +44,15 @@ export async function stillOpenPausesAt(store: Store, key: string, patience: Pat
   return stillOpenPauses(root, await journalOf(root));
 }
 
+async function storedPausesAt(store: Store, key: string, patience: Patience) {
+  const root = new CallHandle(store, key, patience);
+  const paused = (await journalOf(root)).allSteps().filter(({ hasPaused }) => hasPaused);
+  const below = await Promise.all(paused.map(({ path }) => new CallHandle(store, keyAt(key, path), patience).read()));
+  return [root.seen, ...below]
+    .flatMap((seen) => seen?.record.approvals?.map((pause) => ({ ...seen, pause })) ?? [])
+    .sort((a, b) => orderOf(a.pause) - orderOf(b.pause));
+}
+
 /** Every pause that a call or one below it has had, answered or not, oldest first. `keep` narrows that. */
 export async function allPausesAt(
   store: Store,
@@ -51,14 +60,23 @@ export async function allPausesAt(
   patience: Patience,
   keep: (pause: StoredPause, state: RecordState) => boolean = () => true,
 ): Promise<Pause[]> {
-  const root = new CallHandle(store, key, patience);
-  const paused = (await journalOf(root)).allSteps().filter(({ hasPaused }) => hasPaused);
-  const below = await Promise.all(paused.map(({ path }) => new CallHandle(store, keyAt(key, path), patience).read()));
-  return [root.seen, ...below]
-    .flatMap((seen) => seen?.record.approvals?.map((pause) => ({ ...seen, pause })) ?? [])
+  return (await storedPausesAt(store, key, patience))
     .filter(({ pause, state }) => keep(pause, state))
-    .sort((a, b) => orderOf(a.pause) - orderOf(b.pause))
     .map(({ record, pause }) => describePause(record, pause));
+}
+
+/** A pause with what became of it. `isNested` says that it is a step's or a nested call's, and not the call's own. */
+export type AskedPause = Pause & Pick<StoredPause, "answer" | "decision"> & { isOpen: boolean; isNested: boolean };
+
+/** Every pause of a call, as a user interface shows it. */
+export async function askedAt(store: Store, key: string, patience: Patience): Promise<AskedPause[]> {
+  return (await storedPausesAt(store, key, patience)).map(({ record, state, pause }) => ({
+    ...describePause(record, pause),
+    answer: pause.answer,
+    decision: pause.decision,
+    isOpen: state === "waiting" && !pause.isPassed && isOpen(pause),
+    isNested: record.root !== undefined,
+  }));
 }
 
 async function journalOf(root: CallHandle): Promise<Journal> {

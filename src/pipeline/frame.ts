@@ -219,6 +219,7 @@ export type CompiledTool = {
   /** The input as the function will have it, where `execute` changes it on the way. Rules must judge that. */
   readonly asReceived?: (parsed: unknown) => unknown;
   readonly toModel: ((value: unknown) => unknown) | undefined;
+  readonly toUi?: (value: unknown) => unknown;
   readonly approval: ApprovalRule | undefined;
   readonly lock: ((input: unknown, injected: Values) => unknown) | undefined;
   readonly enabled: ((values: Values) => unknown) | undefined;

@@ -1,6 +1,6 @@
 import { isThenable } from "../protocol/awaitable.js";
 import type { ContentPart } from "../protocol/call.js";
-import type { ErrorResult, Issue, ToolResult } from "../protocol/result.js";
+import type { ErrorResult, Issue, OkResult, ToolResult } from "../protocol/result.js";
 import { withinGrace } from "../protocol/waiting.js";
 import { withinBudget } from "./budget.js";
 import { contentFrom, defaultContent, Rendered } from "./content.js";
@@ -31,17 +31,22 @@ export async function checkAndRender(frame: Frame, value: unknown): Promise<Tool
 }
 
 export async function render(frame: Frame, value: unknown): Promise<ToolResult> {
-  const { toModel } = frame.tool;
+  const { toModel, toUi } = frame.tool;
   try {
     const artifact = value instanceof Rendered ? value.value : value;
-    if (toModel) return success(frame, artifact, contentFrom(await afterRunning(frame, toModel(artifact))));
-    return success(frame, artifact, value instanceof Rendered ? contentFrom(value.content) : defaultContent(value));
+    let content: ContentPart[];
+    if (toModel) content = contentFrom(await afterRunning(frame, toModel(artifact)));
+    else content = value instanceof Rendered ? contentFrom(value.content) : defaultContent(value);
+    const result = success(frame, artifact, content);
+    // As JSON from the start, so that a replay gives the same.
+    if (toUi) result.ui = JSON.parse(JSON.stringify(await afterRunning(frame, toUi(artifact))) ?? "null");
+    return result;
   } catch (thrown) {
     return unwritable(frame, thrown);
   }
 }
 
-function success(frame: Frame, artifact: unknown, content: ContentPart[]): ToolResult {
+function success(frame: Frame, artifact: unknown, content: ContentPart[]): OkResult {
   const { callId, name, repairs } = frame;
   return { callId, name, status: "ok", content: withinBudget(content, budgetOf(frame)), artifact, repairs };
 }

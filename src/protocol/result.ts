@@ -39,7 +39,13 @@ type ResultBase = {
   untrusted?: string[];
 };
 
-export type OkResult<Artifact = unknown> = ResultBase & { status: "ok"; artifact: Artifact; repairs: Repair[] };
+export type OkResult<Artifact = unknown> = ResultBase & {
+  status: "ok";
+  artifact: Artifact;
+  repairs: Repair[];
+  /** What the tool's `toUi` made of the value, as JSON. */
+  ui?: unknown;
+};
 export type ErrorResult = ResultBase & { status: "error"; error: ResultError };
 /** Not final: answer its pauses and resume the call before anything goes to a model. */
 export type PendingResult = ResultBase & {

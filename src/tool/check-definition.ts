@@ -41,6 +41,7 @@ const RULES: Record<Exclude<keyof ToolDefinition, "name">, Rule> = {
   inject: OBJECT,
   execute: FUNCTION,
   toModel: FUNCTION,
+  toUi: FUNCTION,
   effect: oneOf("read", "idempotent", "write"),
   approval: [
     (value) => CONDITION[0](value) || isRecord(value),

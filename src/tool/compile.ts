@@ -56,6 +56,7 @@ export function compileTool(definition: LooseDefinition, isImported = false): Co
     injection,
     execute: bound(definition.execute),
     toModel: bound(definition.toModel),
+    toUi: bound(definition.toUi),
     approval: ruleOf(bound(approval)),
     lock: bound(definition.lock),
     enabled: bound(definition.enabled),

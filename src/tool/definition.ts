@@ -39,6 +39,8 @@ export type ApprovalOptions<Input = unknown, Injected = unknown> = {
 export interface ToolOptions<Input = unknown, Value = unknown, Injected = unknown, Values = unknown> {
   /** The text or parts that the model sees. The whole value stays on the result as `artifact`. */
   toModel?: (value: Value) => string | ContentPart[] | Promise<string | ContentPart[]>;
+  /** The JSON that `chatHandler` gives the browser, in place of what the model sees. It is on the result as `ui`. */
+  toUi?: (value: Value) => unknown;
   /** The default is `"write"`, which is never retried or repeated. */
   effect?: Effect;
   /** Whether a person must approve the call first. */

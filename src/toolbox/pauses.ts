@@ -1,8 +1,8 @@
 // The parts of answering and resuming that need a toolbox's tools, and not only its store.
 import { argumentReader } from "../arguments/reader.js";
-import { answer, type Answered, decide } from "../journal/answers.js";
+import { answer, type Answered, answerWithError, decide } from "../journal/answers.js";
 import { findDue } from "../journal/due.js";
-import type { StoredPause } from "../journal/records.js";
+import type { AnswerError, StoredPause } from "../journal/records.js";
 import { auditStored, isAudited, noteOfPause } from "../pipeline/audit.js";
 import type { Catalog } from "../pipeline/frame.js";
 import { readEdit } from "../pipeline/layers/approval.js";
@@ -19,8 +19,18 @@ import { inLanes, valuesOf } from "../protocol/in-lanes.js";
 import type { ToolResult } from "../protocol/result.js";
 import { sinksFor } from "./guards.js";
 
-export async function decideIn(catalog: Catalog, id: string, decision: Decision): Promise<void> {
-  const check: Parameters<typeof decide>[3] = (pause, input, isNested) => checkEdit(catalog, pause, input, isNested);
+/** `vet` sees an edited input as it would run, after repairs and defaults, and throws to refuse it. */
+export async function decideIn(
+  catalog: Catalog,
+  id: string,
+  decision: Decision,
+  vet?: (edit: unknown) => Promise<void>,
+): Promise<void> {
+  const check: Parameters<typeof decide>[3] = async (pause, input, isNested) => {
+    const edit = await checkEdit(catalog, pause, input, isNested);
+    await vet?.(edit);
+    return edit;
+  };
   await auditAnswer(catalog, await decide(catalog.store, id, decision, check));
 }
 
@@ -32,6 +42,10 @@ export async function answerIn(
 ): Promise<void> {
   checkOptions("answer()", options, { by: TEXT });
   await auditAnswer(catalog, await answer(catalog.store, id, value, options.by));
+}
+
+export async function answerWithErrorIn(catalog: Catalog, id: string, error: AnswerError, by: string): Promise<void> {
+  await auditAnswer(catalog, await answerWithError(catalog.store, id, error, by));
 }
 
 async function auditAnswer(catalog: Catalog, answered: Answered | undefined): Promise<void> {

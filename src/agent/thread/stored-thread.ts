@@ -20,7 +20,7 @@ const LOOK_FOR_STOP_EVERY = 500;
 const FEWEST_ENTRIES = 16;
 
 /** The turns that this process runs, by their stop note's key, so that a stop from here takes no time. */
-const running = new Map<string, AbortController>();
+const running = new Map<string, () => void>();
 
 export class StoredThread extends RecordHandle<ThreadRecord> {
   constructor(
@@ -101,7 +101,8 @@ export class StoredThread extends RecordHandle<ThreadRecord> {
       if (await note.read()) turn.abort();
     };
     const timer = setInterval(() => void look().catch(ignore), LOOK_FOR_STOP_EVERY);
-    running.set(note.key, turn);
+    // Through a promise, because on Workers only the request that made a controller may abort it.
+    void new Promise<void>((stop) => running.set(note.key, stop)).then(() => turn.abort());
     return () => {
       clearInterval(timer);
       running.delete(note.key);
@@ -113,7 +114,7 @@ export class StoredThread extends RecordHandle<ThreadRecord> {
     if (found?.state !== "running") return false;
     const note = this.#stopNote();
     const local = running.get(note.key);
-    if (local) local.abort();
+    if (local) local();
     else await this.#leave(note);
     for (let looks = 0; this.seen?.revision === found.revision; looks++) {
       // Its process has died, and `resumeReady` must not take up a turn that the user has stopped.

@@ -1,4 +1,5 @@
 // A thread as a user interface needs it, read without taking it.
+import { type AskedPause, askedAt } from "../../journal/waiting-calls.js";
 import type { ContentPart, ToolCall } from "../../protocol/call.js";
 import type { Pause, PauseKind } from "../../protocol/pause.js";
 import type { ToolResult } from "../../protocol/result.js";
@@ -6,7 +7,7 @@ import type { RunStatus } from "../../protocol/run.js";
 import type { RunEntry, TurnEntry } from "../entries.js";
 import { lateMessageOf } from "./history.js";
 import type { StoredThread } from "./stored-thread.js";
-import { callKeyOf, messageIdOf, pausesAt, openPausesAt, toolCallIdOf } from "./waiting.js";
+import { callKeyOf, messageIdOf, toolCallIdOf } from "./waiting.js";
 
 export type CallView = ToolCall & {
   /** Unique in the thread, unlike `id`, which is the model's own. See `toolCallIdOf`. */
@@ -17,6 +18,8 @@ export type CallView = ToolCall & {
   waiting?: PauseKind;
   /** Its pauses that can be answered now. A call that repeats a waiting one shares that one's pauses and outcome. */
   pauses: Pause[];
+  /** All the pauses that it has had, for as long as the store keeps the call. A repeat has none of its own. */
+  asked: AskedPause[];
   /** The model was given a stand-in result, so the outcome is, or will be, a `late` message too. */
   hasStandIn: boolean;
 };
@@ -47,11 +50,14 @@ export async function viewOf(thread: StoredThread, from: number | "latest" = 0):
   const entries = await (from === 0
     ? thread.entries()
     : thread.entriesFrom(({ index }) => from === "latest" || index <= from));
-  const { messages, unfinished } = messagesOf(entries);
+  const { messages, unfinished, paused } = messagesOf(entries);
   await Promise.all(
-    Array.from(unfinished, async ([call, key]) => {
-      call.pauses = await openPausesAt(thread, key);
-      call.waiting = (call.pauses[0] ?? (await pausesAt(thread, key))[0])?.kind;
+    Array.from(paused, async ([call, { key, isRepeat }]) => {
+      const asked = await askedAt(thread.store, key, thread.patience);
+      if (!isRepeat) call.asked = asked;
+      if (call.result) return;
+      call.pauses = asked.filter(({ isOpen }) => isOpen);
+      call.waiting = (call.pauses[0] ?? asked.at(-1))?.kind;
     }),
   );
   return {
@@ -62,15 +68,17 @@ export async function viewOf(thread: StoredThread, from: number | "latest" = 0):
   };
 }
 
-/** `unfinished` holds the calls that have no result, each with the key of its record. */
-function messagesOf(entries: readonly RunEntry[]): { messages: MessageView[]; unfinished: Map<CallView, string> } {
+/** `unfinished` holds the calls that have no result, and `paused` those that have ever paused, with their records' keys. */
+function messagesOf(entries: readonly RunEntry[]) {
+  const paused = new Map<CallView, { key: string; isRepeat: boolean }>();
   const messages: MessageView[] = [];
   const unfinished = new Map<CallView, string>();
   let { runId = "" } = (entries[0] ?? {}) as Partial<TurnEntry>;
   let step = 0;
   let calls: CallView[] = [];
   function finish(call: CallView, result: ToolResult): void {
-    if (result.status === "pending") return;
+    if (result.status === "pending")
+      return void paused.set(call, { key: unfinished.get(call) as string, isRepeat: false });
     call.result = result;
     unfinished.delete(call);
   }
@@ -82,7 +90,13 @@ function messagesOf(entries: readonly RunEntry[]): { messages: MessageView[]; un
     } else if (entry.type === "reply") {
       step++;
       calls = entry.reply.calls.map((call, position) => {
-        const view = { ...call, toolCallId: toolCallIdOf(runId, step, position), pauses: [], hasStandIn: false };
+        const view = {
+          ...call,
+          toolCallId: toolCallIdOf(runId, step, position),
+          pauses: [],
+          asked: [],
+          hasStandIn: false,
+        };
         unfinished.set(view, callKeyOf(runId, step, position));
         return view;
       });
@@ -93,7 +107,9 @@ function messagesOf(entries: readonly RunEntry[]): { messages: MessageView[]; un
       }
     } else if (entry.type === "standIns") {
       for (const { position, key } of entry.calls) {
-        unfinished.set(Object.assign(calls[position] as CallView, { hasStandIn: true }), key);
+        const call = Object.assign(calls[position] as CallView, { hasStandIn: true });
+        paused.set(call, { key, isRepeat: key !== unfinished.get(call) });
+        unfinished.set(call, key);
       }
     } else if (entry.type === "late") {
       const { id, input, results } = entry;
@@ -102,5 +118,5 @@ function messagesOf(entries: readonly RunEntry[]): { messages: MessageView[]; un
       messages.push({ id: `${id}-late`, runId, role: "late", toolCallId: id, input, result: results[0], content });
     }
   }
-  return { messages, unfinished };
+  return { messages, unfinished, paused };
 }

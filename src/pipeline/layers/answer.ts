@@ -17,6 +17,11 @@ const NOUNS = { question: "an answer to a question", event: "an event", client: 
 export const awaitAnswer: Next = async (frame) => {
   const { tool, key, name, input, parent, handle } = frame;
   let stored = pausesOf(frame).findLast(({ kind }) => kind);
+  if (stored?.answer?.error) {
+    const { code, message } = stored.answer.error;
+    const didWrite = code === "invalid_output" && tool.effect !== "read";
+    return { kind: "done", result: failure(frame, code, message), wrote: didWrite ? "yes" : "no" };
+  }
   if (stored?.answer) {
     const outcome = await accept(frame, stored.answer.value);
     if (outcome) return outcome;

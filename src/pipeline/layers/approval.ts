@@ -108,8 +108,12 @@ export function askPerson<T>(frame: Frame, answer: T | Promise<T>, signals = fra
 export async function readEdit(frame: Frame, input: unknown): Promise<unknown> {
   const edited = await withInput(frame, input);
   if (!edited.fault) return (await withDefaults(edited)).input;
+  // The result's own text is written for a model, and this is read by a person.
+  const { result } = edited.fault;
+  const issues = result.status === "error" ? result.error.issues : undefined;
+  const faults = issues?.map(({ path, message }) => (path ? `${path}: ${message}` : message)).join("; ");
   throw new SetupError(
-    `The edited input of "${frame.name}" is not valid, so nothing was decided. ${textOf(edited.fault.result)}`,
+    `The edited input of "${frame.name}" is not valid, so nothing was decided. ${faults || textOf(result)}`,
   );
 }
 
