@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
+import { inlineAssets } from "./inline-assets.js";
 import { peerLoaders, requiredPeers } from "./peer-loaders.js";
 
 /** Files that Node or a bundler is given by path, so that no import leads to them. */
@@ -49,7 +50,7 @@ async function buildModules() {
     input: inputOf([...published, ...LOADED_BY_PATH]),
     external: isPackage,
     platform: "neutral",
-    plugins: [peerLoaders()],
+    plugins: [peerLoaders(), inlineAssets()],
     output: { ...CHUNKS, dir: "dist" },
   });
 }
@@ -59,7 +60,7 @@ async function buildCommonJs() {
   await build({
     input: inputOf(targets.filter((target) => target.require).flatMap((target) => nameOf(target.default))),
     external: (specifier, ...rest) => isPackage(specifier, ...rest) && !isCopied(specifier),
-    plugins: [requiredPeers()],
+    plugins: [requiredPeers(), inlineAssets()],
     output: { ...CHUNKS, dir: "dist/cjs", format: "cjs", dynamicImportInCjs: false },
   });
   writeFileSync("dist/cjs/package.json", JSON.stringify({ type: "commonjs", sideEffects: false }));

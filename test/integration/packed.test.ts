@@ -13,7 +13,7 @@ import { LANGCHAIN, MCP_CLIENT, MCP_SERVER, NO_PEER, OTHERS, sourceOf } from "./
 const PRINT = "void main().then((value) => console.log(JSON.stringify(value)));";
 const NODES = [process.execPath, process.env.NODE20 as string];
 const SUBPATHS = Object.entries(manifest.exports)
-  .filter(([, target]) => typeof target !== "string" || !/compiler|json/.test(target))
+  .filter(([, target]) => typeof target !== "string" || !/compiler|json|react/.test(target))
   .map(([subpath]) => `toolhaft${subpath.slice(1)}`);
 
 const jestFolder = mkdtempSync(join(tmpdir(), "toolhaft-jest-"));

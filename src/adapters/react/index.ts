@@ -1,0 +1,1 @@
+export { useThread, type UseThreadHelpers, type UseThreadOptions } from "./use-thread.js";
