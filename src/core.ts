@@ -13,11 +13,19 @@ export type { Injections } from "./context/keys.js";
 export type { Holding, HostValues, InjectedValues, NoContext } from "./context/needs.js";
 export type { Runtime } from "./context/runtime-values.js";
 export { runtime } from "./context/runtime.js";
-export { answer, checkedJson } from "./journal/answers.js";
+export { checkedJson, fitsSchemaOf } from "./journal/answers.js";
 export { CallHandle, factsAt } from "./journal/call-handle.js";
 export { RecordHandle, StoreFailure } from "./journal/handle.js";
 export { deriveKey, keyAt, workerKeyOf } from "./journal/keys.js";
-export { describePause, findPause, listApprovals, listPauses } from "./journal/pauses.js";
+export {
+  type AnsweredPause,
+  describePause,
+  findPause,
+  getPause,
+  listApprovals,
+  listOtherPauses,
+  listPauses,
+} from "./journal/pauses.js";
 export { isOpen, type NoteRecord } from "./journal/records.js";
 export { restoreResult, type StoredResult, storeResult } from "./journal/stored-result.js";
 export type { UnknownOutcome } from "./journal/unknown-outcomes.js";
@@ -58,7 +66,7 @@ export { renderSignatures } from "./tool/render.js";
 export { importedTool, tool } from "./tool/tool.js";
 export { bus } from "./toolbox/bus.js";
 export { type Inventory, inventoryOf, requireInventory } from "./toolbox/inventory.js";
-export { answerIn, answerWithErrorIn, decideIn } from "./toolbox/pauses.js";
+export { answerIn, answerWithErrorIn, checkEdit, decideIn } from "./toolbox/pauses.js";
 export { SYNONYMS } from "./toolbox/search/synonyms.js";
 export { termsOf } from "./toolbox/search/terms.js";
 export { toolbox } from "./toolbox/toolbox.js";

@@ -1,3 +1,5 @@
+import type { ApprovalView } from "./server.js";
+
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
@@ -14,4 +16,10 @@ export function clockTime(time: number): string {
 /** A code such as `invalid_arguments`, for reading. */
 export function spaced(code: string): string {
   return code.replaceAll("_", " ");
+}
+
+const PAUSE_TITLES = { approval: "Approval of", question: "Question from", event: "Event for", client: "Result of" };
+
+export function pauseTitle(kind: ApprovalView["kind"], name: string): string {
+  return `${PAUSE_TITLES[kind]} ${name}`;
 }

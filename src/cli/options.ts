@@ -49,7 +49,9 @@ export function jsonOption(what: string): Option {
 }
 
 export function pauseOption(): Option {
-  return new Option("--pause", "leave approvals in the store for later, even at a terminal").conflicts("yes");
+  return new Option("--pause", "leave approvals and questions in the store for later, even at a terminal").conflicts(
+    "yes",
+  );
 }
 
 export function strictOption(description: string): Option {

@@ -98,6 +98,15 @@ async function changePause(
   return answered;
 }
 
+/** Whether `answer` would take this value. Only the resume can check a refinement. */
+export function fitsSchemaOf({ schema }: { schema?: JsonSchema }): (value: unknown) => Promise<boolean> {
+  return (value) =>
+    checkedJson(value, schema, "The answer").then(
+      () => true,
+      () => false,
+    );
+}
+
 /** The JSON form of a value, which must fit the schema. `subject` begins the message if it does not. */
 export async function checkedJson(value: unknown, schema: JsonSchema | undefined, subject: string): Promise<unknown> {
   let json: unknown;

@@ -90,12 +90,33 @@ export async function getApproval(store: Store, id: string): Promise<Approval | 
 
 /** The approvals that calls have not gone past and that `keep` accepts, oldest first. It needs no `find`. */
 export async function listApprovals(store: Store, keep: (pause: StoredPause) => boolean = isOpen): Promise<Approval[]> {
+  return (await allCurrentPauses(store))
+    .filter(({ pause }) => !pause.kind && keep(pause))
+    .map(({ record, pause }) => describeApproval(record, pause));
+}
+
+/** A pause with its answer, if it has one, for the command and the playground. */
+export type AnsweredPause = Pause & Pick<StoredPause, "answer">;
+
+function withAnswer(record: CallRecord, pause: StoredPause): AnsweredPause {
+  return { ...describePause(record, pause), ...(pause.answer && { answer: pause.answer }) };
+}
+
+export async function getPause(store: Store, id: string): Promise<AnsweredPause | undefined> {
+  const found = await findPause(store, id);
+  return found && withAnswer(found.record, found.pause);
+}
+
+/** The questions, events and client calls that calls have not gone past, oldest first. It needs no `find`. */
+export async function listOtherPauses(store: Store): Promise<AnsweredPause[]> {
+  return (await allCurrentPauses(store)).flatMap(({ record, pause }) => (pause.kind ? withAnswer(record, pause) : []));
+}
+
+async function allCurrentPauses(store: Store): Promise<{ record: CallRecord; pause: StoredPause }[]> {
   return (await listRecords(store, "waiting"))
     .filter(isCall)
     .flatMap((listed) => currentPauses(listed).map((pause) => ({ record: listed.record, pause })))
-    .filter(({ pause }) => !pause.kind && keep(pause))
-    .sort((a, b) => orderOf(a.pause) - orderOf(b.pause))
-    .map(({ record, pause }) => describeApproval(record, pause));
+    .sort((a, b) => orderOf(a.pause) - orderOf(b.pause));
 }
 
 export type PauseQuery = {

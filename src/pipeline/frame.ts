@@ -124,8 +124,6 @@ export type Entrance = {
   readonly approved?: { readonly input: unknown; readonly from?: ApprovalSource };
   /** What the caller of a queued call stored of it, in the record that this worker takes over. */
   readonly handedOver?: CallFacts;
-  /** Whoever made the call could not find a pause in this store. */
-  readonly cannotPause?: boolean;
   readonly relay?: Relay;
   readonly run?: RunLink;
   readonly standIns?: StandIns;
@@ -166,6 +164,7 @@ export type Lineage = {
   readonly listeners: readonly Listener[];
   readonly approver: Approver | undefined;
   readonly answerer: Answerer | undefined;
+  readonly cannotPause?: boolean;
   readonly relay: Relay | undefined;
   /** The untrusted tools whose results have been read by whoever makes the call. */
   readonly untrusted: readonly string[];

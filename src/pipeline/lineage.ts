@@ -1,7 +1,7 @@
 import { SetupError } from "../protocol/errors.js";
 import type { Listener, ToolEvent } from "../protocol/events.js";
 import type { Attempt, Call, Frame, Lineage } from "./frame.js";
-import type { CallOptions } from "./options.js";
+import type { StartOptions } from "./options.js";
 
 /** A `parent` hands its lineage down under this symbol, out of the way of JSON and logs. */
 export const LINEAGE = Symbol.for("toolhaft.lineage");
@@ -21,10 +21,11 @@ const NONE: Lineage = {
   metadata: Object.freeze({}),
 };
 
-export function lineageOf(options: CallOptions): Lineage {
-  const { parent, signal, onEvent, approver, answerer, untrusted, tags, metadata } = options;
+export function lineageOf(options: StartOptions): Lineage {
+  const { parent, signal, onEvent, approver, answerer, cannotPause, untrusted, tags, metadata } = options;
   const inherited = parent ? ((parent as Parent)[LINEAGE] ?? { ...NONE, parentId: parent.id }) : NONE;
-  if (!signal && !onEvent && !approver && !answerer && !untrusted && !tags && !metadata) return inherited;
+  if (!signal && !onEvent && !approver && !answerer && !cannotPause && !untrusted && !tags && !metadata)
+    return inherited;
   // Each of these would else fail later and unseen: an AbortController for its signal, say, would cancel nothing.
   if (signal && typeof signal.addEventListener !== "function")
     refuse("signal", "an AbortSignal, such as controller.signal");
@@ -40,6 +41,7 @@ export function lineageOf(options: CallOptions): Lineage {
     approver: approver ?? inherited.approver,
     answerer: answerer ?? inherited.answerer,
     untrusted: union(inherited.untrusted, untrusted ?? []),
+    cannotPause: cannotPause ?? inherited.cannotPause,
     tags: tags ? union(inherited.tags, tags) : inherited.tags,
     metadata: metadata ? { ...inherited.metadata, ...metadata } : inherited.metadata,
   };

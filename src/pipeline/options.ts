@@ -27,7 +27,11 @@ export type CallOptions = {
 };
 
 /** Options as the pipeline takes them, once the compiler has checked the context. */
-export type StartOptions = CallOptions & { context?: object };
+export type StartOptions = CallOptions & {
+  context?: object;
+  /** Nobody could find a pause in this store, so a call that would pause is refused. */
+  cannotPause?: boolean;
+};
 
 /** Values for `runtime` that a unit test passes to `invoke`. */
 export type StandIns = {

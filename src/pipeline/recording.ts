@@ -104,7 +104,7 @@ export function canBeAnswered(frame: Frame, pause: StoredPause): boolean {
 
 /** Whether a pause could be stored, and every call above this one be entered again. */
 export function canPause(frame: Frame): boolean {
-  if (rootOf(frame).entrance.cannotPause) return false;
+  if (frame.lineage.cannotPause) return false;
   return frame.handle !== undefined && parentsOf(frame).every((attempt) => attempt.expectPause());
 }
 

@@ -6,6 +6,8 @@ export type ApprovalRequest = {
   input: unknown;
   /** Milliseconds since the epoch. */
   expiresAt: number;
+  /** Why the person is asked, if the tool says. */
+  message?: string;
 };
 
 export type Decision = {
@@ -32,6 +34,6 @@ export type Approval = ApprovalRequest & {
 };
 
 /** The request alone, without what is kept beside it. */
-export function requestOf({ id, name, input, expiresAt }: ApprovalRequest): ApprovalRequest {
-  return { id, name, input, expiresAt };
+export function requestOf({ id, name, input, expiresAt, message }: ApprovalRequest): ApprovalRequest {
+  return { id, name, input, expiresAt, ...(message !== undefined && { message }) };
 }

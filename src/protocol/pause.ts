@@ -27,8 +27,11 @@ export type Pause = {
   from?: ApprovalSource;
 };
 
-/** Answers a question, an event or a client call on the spot. Giving `undefined` lets the call pause as usual. */
-export type Answerer = (pause: Pause) => unknown;
+/**
+ * Answers a question, an event or a client call on the spot. Giving `undefined` lets the call pause as usual.
+ * `fits` says whether the tool would take a value, so that a person who mistyped can be asked again.
+ */
+export type Answerer = (pause: Pause, fits: (value: unknown) => Promise<boolean>) => unknown;
 
 /** Whether an adapter may put this pause to its caller, and take the answer. */
 export function isForCaller({ kind, from }: Partial<Pick<Pause, "kind" | "from">>): boolean {

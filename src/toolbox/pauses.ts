@@ -54,9 +54,9 @@ async function auditAnswer(catalog: Catalog, answered: Answered | undefined): Pr
   await auditStored(sinksFor(catalog, record.name, record.root !== undefined), record, noteOfPause("answered", pause));
 }
 
-function checkEdit(
+export function checkEdit(
   { entries, surroundings }: Catalog,
-  { name, schema }: StoredPause,
+  { name, schema }: Pick<StoredPause, "name" | "schema">,
   input: unknown,
   isNested: boolean,
 ): Promise<unknown> {

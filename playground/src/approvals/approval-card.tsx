@@ -4,6 +4,10 @@ import { Json } from "../parts/blocks.js";
 import { linkTo } from "../route.js";
 import type { ApprovalView, Owner } from "../server.js";
 import { act, type Run, showNotice, useServer } from "../state.js";
+import { pauseTitle } from "../words.js";
+import { AnswerForm } from "./answer-form.js";
+
+const UNEDITED = {};
 
 const WHY_NOT_HERE: Record<Owner, string | undefined> = {
   playground: undefined,
@@ -12,50 +16,93 @@ const WHY_NOT_HERE: Record<Owner, string | undefined> = {
   other_tools: "Its tool is not loaded here",
 };
 
+const WISHES: Record<ApprovalView["kind"], string> = {
+  approval: "needs approval.",
+  question: "has a question.",
+  event: "waits for an event. You can send one in its place.",
+  client: "runs on a client. Give the result that the client would.",
+};
+
+/** A pause of any kind, with the means to reply to it. */
 export function ApprovalCard({ approval }: { approval: ApprovalView }): ReactNode {
-  const { name, input, owner } = approval;
+  const { id, kind, name, input, message, owner } = approval;
+  const [edit, setEdit] = useKept<{ text?: string }>(`edit of ${id}`, UNEDITED);
+  const card = useRef<HTMLDivElement>(null);
   const whyNotHere = owner && WHY_NOT_HERE[owner];
+  const isApproval = kind === "approval";
+
+  async function reply(action: string, body: object, outcome: string): Promise<void> {
+    // The buttons are about to go, and the keyboard would lose its place.
+    card.current?.closest<HTMLElement>("[tabindex]")?.focus({ preventScroll: true });
+    const replied = await act(action, { id, ...body });
+    if (replied?.traceId) location.hash = linkTo("runs", replied.traceId);
+    else if (replied && owner) showNotice(`${name} ${outcome} when the program that made the call resumes it.`);
+  }
+
+  function decide(approved: boolean, reason: string): void {
+    const outcome = approved ? "is approved, but has not run. It will run" : "is denied. The call will end";
+    void reply("decide", { approved, reason, input: edit.text === input ? undefined : edit.text }, outcome);
+  }
+
   return (
-    <div className="approval stack" role="group" aria-label={`Approval of ${name}`}>
+    <div className="approval stack" role="group" aria-label={pauseTitle(kind, name)} ref={card}>
       <p>
         <strong>
-          <code>{name}</code> needs approval.
+          <code>{name}</code> {WISHES[kind]}
         </strong>{" "}
-        {owner ? "Another program left it in the store." : "It has not run yet."}{" "}
-        {whyNotHere && `${whyNotHere}, so approving it here does not run it.`}
+        {owner ? "Another program left it in the store." : isApproval && "It has not run yet."}{" "}
+        {whyNotHere && `${whyNotHere}, so ${isApproval ? "approving" : "answering"} it here does not run it.`}
       </p>
+      {message && <p className="prose">{message}</p>}
       <Json text={input} />
-      <Decision approval={approval} />
+      {edit.text !== undefined && (
+        <textarea
+          className="raw"
+          aria-label="Edited input"
+          spellCheck={false}
+          autoCapitalize="off"
+          value={edit.text}
+          onChange={({ target }) => setEdit({ text: target.value })}
+        />
+      )}
+      {isApproval ? (
+        <Decision
+          id={id}
+          isEditing={edit.text !== undefined}
+          onEdit={(isEditing) => setEdit(isEditing ? { text: input } : UNEDITED)}
+          onDecide={decide}
+        />
+      ) : (
+        <AnswerForm
+          pause={approval}
+          onAnswer={(form) => void reply("answer", { form }, "has its answer. It will go on")}
+        />
+      )}
     </div>
   );
 }
 
-function Decision({ approval: { id, name, owner } }: { approval: ApprovalView }): ReactNode {
+type DecisionProps = {
+  id: string;
+  isEditing: boolean;
+  onEdit: (isEditing: boolean) => void;
+  onDecide: (approved: boolean, reason: string) => void;
+};
+
+function Decision({ id, isEditing, onEdit, onDecide }: DecisionProps): ReactNode {
   const [reason, setReason] = useKept(`reason for ${id}`, "");
-  const buttons = useRef<HTMLDivElement>(null);
-
-  async function decide(approved: boolean): Promise<void> {
-    // The buttons are about to go, and the keyboard would lose its place.
-    buttons.current?.closest<HTMLElement>("[tabindex]")?.focus({ preventScroll: true });
-    const decided = await act("decide", { id, approved, reason });
-    if (decided?.traceId) location.hash = linkTo("runs", decided.traceId);
-    else if (decided && owner) {
-      const outcome = approved ? "is approved, but has not run. It will run" : "is denied. The call will end";
-      showNotice(`${name} ${outcome} when the program that made the call resumes it.`);
-    }
-  }
-
   return (
-    <div className="actions" ref={buttons}>
+    <div className="actions">
       <input
         aria-label="Reason"
         placeholder="Reason (optional)"
         value={reason}
         onChange={({ target }) => setReason(target.value)}
       />
-      <button onClick={() => void decide(false)}>Deny</button>
-      <button className="primary" onClick={() => void decide(true)}>
-        Approve
+      <button onClick={() => onEdit(!isEditing)}>{isEditing ? "Discard edit" : "Edit"}</button>
+      <button onClick={() => onDecide(false, reason)}>Deny</button>
+      <button className="primary" onClick={() => onDecide(true, reason)}>
+        {isEditing ? "Approve edit" : "Approve"}
       </button>
     </div>
   );

@@ -9,12 +9,15 @@ export function ApprovalsPage(): ReactNode {
   return (
     <div className="pane" tabIndex={-1}>
       {approvals.length === 0 ? (
-        <Empty title="Nothing waits for approval">
-          <p>A call that needs your decision appears here, with its whole input.</p>
+        <Empty title="Nothing waits for you">
+          <p>A call that needs your decision or your answer appears here, with its whole input.</p>
         </Empty>
       ) : (
         <div className="column stack">
-          <h1>{count(approvals.length, "call")} to decide</h1>
+          <h1>
+            {count(approvals.length, "call")} to{" "}
+            {approvals.every(({ kind }) => kind === "approval") ? "decide" : "reply to"}
+          </h1>
           {approvals.map((approval) => (
             <ApprovalCard key={approval.id} approval={approval} />
           ))}

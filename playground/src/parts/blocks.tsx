@@ -36,6 +36,8 @@ const TONES: Record<string, string> = {
   ok: "good",
   done: "good",
   approved: "good",
+  edited: "good",
+  answered: "good",
   running: "busy",
   waiting: "wary",
   pending: "wary",

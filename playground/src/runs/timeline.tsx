@@ -4,7 +4,7 @@ import { Picker } from "../parts/picker.js";
 import { Result } from "../parts/result.js";
 import type { Span } from "../server.js";
 import type { Run } from "../state.js";
-import { count, spaced, timeSpan } from "../words.js";
+import { count, pauseTitle, spaced, timeSpan } from "../words.js";
 
 /** `left` and `width` are shares of the whole run. */
 type Row = { span: Span; depth: number; duration: number; left: number; width: number };
@@ -59,8 +59,8 @@ function layOut({ spans }: Run, now: number): { rows: Row[]; total: number } {
   return { rows: rowsUnder(undefined, 0), total };
 }
 
-function nameOf({ kind, name }: Span): string {
-  return kind === "approval" ? `Approval of ${name}` : name;
+function nameOf({ pause, name }: Span): string {
+  return pause ? pauseTitle(pause, name) : name;
 }
 
 function drawRow({ span, depth, duration, left, width }: Row): ReactNode {
@@ -93,7 +93,7 @@ function Detail({ span }: { span: Span }): ReactNode {
         </Labelled>
       )}
       {text && (
-        <Labelled label={kind === "approval" ? "Reason" : "Text"}>
+        <Labelled label={kind === "approval" ? "Reply" : "Text"}>
           <p className="prose">{text}</p>
         </Labelled>
       )}

@@ -1,4 +1,4 @@
-import { answer, askPerson, decideIn, type Frame, type Outcome, rootOf } from "../../core.js";
+import { answerIn, askPerson, decideIn, fitsSchemaOf, type Frame, type Outcome, rootOf } from "../../core.js";
 import { requestOf } from "../../protocol/approval.js";
 import { SetupError } from "../../protocol/errors.js";
 import type { Pause } from "../../protocol/pause.js";
@@ -29,7 +29,7 @@ async function reply(call: Frame, pause: Pause): Promise<boolean> {
     await decideIn(catalog, pause.id, typeof decision === "boolean" ? { approved: decision } : decision);
     return true;
   }
-  const value = await askPerson(call, answerer?.(pause));
-  if (value !== undefined) await answer(catalog.store, pause.id, value);
+  const value = await askPerson(call, answerer?.(pause, fitsSchemaOf(pause)));
+  if (value !== undefined) await answerIn(catalog, pause.id, value);
   return value !== undefined;
 }

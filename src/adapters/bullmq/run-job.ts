@@ -100,6 +100,7 @@ function prepare(
     signal: delivery.signal,
     parent: remoteParent(job.trace) ?? { id: job.parentId },
     untrusted: job.untrusted,
+    cannotPause: !handedOver,
     tags: job.tags,
     metadata: job.metadata,
   };
@@ -124,7 +125,6 @@ function prepare(
   const call = prepareCall(target, request, options, {
     key: handedOver ? job.key : isKeyed ? key : undefined,
     handedOver,
-    cannotPause: !handedOver,
     relay: job.isRelayed ? {} : undefined,
     // The caller has seen to it that the key is this actor's.
     isKeyRandom: true,

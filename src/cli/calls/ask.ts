@@ -4,9 +4,11 @@ import { createInterface } from "node:readline";
 import { ReadStream } from "node:tty";
 import type { ApprovalRequest, Approver, Decision } from "../../protocol/approval.js";
 import { CallError } from "../../protocol/errors.js";
+import type { Answerer, Pause } from "../../protocol/pause.js";
 import { alone, editorOutput } from "../output.js";
-import { indent, paintNote, printableLine } from "../text.js";
-import { wholeInput } from "./describe.js";
+import { indent, paintNote, printable, printableLine } from "../text.js";
+import { wholeInput, WISHES } from "./describe.js";
+import { expectedOf, readAnswer } from "./typed-answer.js";
 
 /** Reads one answer. It gives nothing if the input has ended or the question was cancelled. */
 export type Ask = (prompt: string) => Promise<string | undefined>;
@@ -33,18 +35,46 @@ export const nobodyToAsk: Approver = ({ name }) => {
 
 /** Puts each request to a person, one at a time. */
 export function askInTurn(ask: Ask, signal: AbortSignal): Approver {
-  let last: Promise<unknown> = Promise.resolve();
-  return (request) => {
-    const decision = last.then(() => alone(() => decisionOn(request, ask, signal)));
-    last = decision.catch(() => {});
-    return decision;
-  };
+  return (request) => inTurn(() => decisionOn(request, ask, signal));
 }
 
-async function decisionOn({ name, input }: ApprovalRequest, ask: Ask, signal: AbortSignal): Promise<Decision> {
+/** The same for questions, events and client calls. With no answer, the call pauses if it can. */
+export function answerInTurn(ask: Ask, signal: AbortSignal): Answerer {
+  return (pause, fits) => inTurn(() => answerTo(pause, fits, ask, signal));
+}
+
+let lastQuestion: Promise<unknown> = Promise.resolve();
+
+function inTurn<Answer>(question: () => Promise<Answer>): Promise<Answer> {
+  const answer = lastQuestion.then(() => alone(question));
+  lastQuestion = answer.catch(() => {});
+  return answer;
+}
+
+function showHeading(name: string, wish: string, lines: readonly (string | undefined)[]): void {
+  const heading = `${paintNote("yellow", "?")} ${paintNote("bold", printableLine(name))} ${wish}`;
+  editorOutput().write(`${heading}\n${indent(lines.filter(Boolean).join("\n"))}\n`);
+}
+
+async function answerTo(pause: Pause, fits: Parameters<Answerer>[1], ask: Ask, signal: AbortSignal): Promise<unknown> {
   signal.throwIfAborted();
-  const heading = `${paintNote("yellow", "?")} ${paintNote("bold", printableLine(name))} needs approval`;
-  editorOutput().write(`${heading}\n${indent(wholeInput(input))}\n`);
+  const { name, kind, message, input, schema } = pause;
+  const about = message === undefined ? wholeInput(input) : printable(message);
+  showHeading(name, WISHES[kind], [about, printableLine(`Give ${expectedOf(schema)}.`)]);
+  for (;;) {
+    const text = await ask("  Answer: ");
+    signal.throwIfAborted();
+    if (text === undefined) return undefined;
+    // A stray Enter must not answer.
+    const value = text.trim() ? await readAnswer(text.trim(), fits) : undefined;
+    if (value !== undefined) return value;
+    editorOutput().write("  The tool does not accept that. Try again, or press Ctrl-D to give no answer.\n");
+  }
+}
+
+async function decisionOn({ name, input, message }: ApprovalRequest, ask: Ask, signal: AbortSignal): Promise<Decision> {
+  signal.throwIfAborted();
+  showHeading(name, WISHES.approval, [message && printable(message), wholeInput(input)]);
   for (;;) {
     const answer = (await ask("  Approve? [y/N] "))?.trim() ?? "";
     signal.throwIfAborted();

@@ -1,9 +1,18 @@
 import { inspect } from "node:util";
 import type { ContentPart } from "../../protocol/call.js";
+import type { Pause, PauseKind } from "../../protocol/pause.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { indent, messageOf, paint, printable, printableLine, shorten } from "../text.js";
 
 const MARKS = { ok: ["green", "✓"], error: ["red", "✗"], pending: ["yellow", "…"] } as const;
+
+/** What a call wants at each kind of pause, to follow its tool's name. */
+export const WISHES: Record<PauseKind, string> = {
+  approval: "needs approval",
+  question: "has a question",
+  event: "waits for an event",
+  client: "waits for its result from a client",
+};
 
 /** Arguments, or what a tool reported, cut to part of a line. */
 export function glimpse(value: unknown, length = 100): string {
@@ -37,8 +46,14 @@ export function headline(result: ToolResult, duration: number): string {
 
 /** What the model would read. */
 export function contentOf(result: ToolResult): string {
-  if (result.status === "pending") return "It waits for approval, and has not run.";
+  if (result.status === "pending") return result.pauses.map((pause) => waitOf(result.name, pause)).join("\n");
   return printable(result.content.map(partAsText).join("\n"));
+}
+
+function waitOf(caller: string, { name, kind, message }: Pause): string {
+  const isOwnApproval = kind === "approval" && name === caller;
+  const wait = isOwnApproval ? "It waits for approval, and has not run." : `"${name}" ${WISHES[kind]}.`;
+  return printable(message === undefined ? wait : `${wait} ${message}`);
 }
 
 function partAsText(part: ContentPart): string {

@@ -1,3 +1,4 @@
+import { requestOf } from "../../protocol/approval.js";
 import { loadTools } from "../load-tools.js";
 import type { CallingOptions } from "../options.js";
 import { print, printJson } from "../output.js";
@@ -16,9 +17,10 @@ export async function runReply(file: string, replyFile: string, options: RunOpti
   const key = session.isKept ? (options.key ?? reply.key()) : undefined;
   const results = await session.run((shared) => loaded.box.executeAll(reply.calls, { ...shared, key }));
 
-  const approvals = results.flatMap((result) => (result.status === "pending" ? [result.approval] : []));
+  const pauses = results.flatMap((result) => (result.status === "pending" ? result.pauses : []));
+  const approvals = pauses.filter(({ kind }) => kind === "approval").map(requestOf);
   // A provider refuses a turn that lacks a result, so a paused one prints nothing that could be sent.
-  if (options.json) printJson(approvals.length > 0 ? { status: "paused", approvals } : reply.answer(results));
+  if (options.json) printJson(pauses.length > 0 ? { status: "paused", approvals, pauses } : reply.answer(results));
   else if (results.length === 0) print("The reply has no tool calls.");
   else if (results.length > 1) print(paint("dim", `\n${count(results.length, "call")}: ${tally(results)}`));
 

@@ -2,20 +2,22 @@ import { relative } from "node:path";
 import type { StartOptions } from "../../core.js";
 import type { Approver } from "../../protocol/approval.js";
 import type { Listener } from "../../protocol/events.js";
+import type { Answerer } from "../../protocol/pause.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { EXIT, untilInterrupted, UsageError } from "../exit.js";
 import type { Loaded } from "../load-tools.js";
 import type { CallingOptions } from "../options.js";
 import { note } from "../output.js";
 import { commandLine, paintNote } from "../text.js";
-import { approveAll, askAtTerminal, askInTurn, nobodyToAsk } from "./ask.js";
+import { answerInTurn, approveAll, askAtTerminal, askInTurn } from "./ask.js";
 import { noteCause, reportInOrder } from "./report.js";
 
-/** What `run`, `call` and a resume share: who approves, what is shown, Ctrl-C and the exit status. */
+/** What `run`, `call` and a resume share: who is asked, what is shown, Ctrl-C and the exit status. */
 export class Session {
   readonly #cancel = new AbortController();
   /** Absent where a call should pause in the store. */
   readonly #approver: Approver | undefined;
+  readonly #answerer: Answerer | undefined;
   readonly #report: Listener;
 
   constructor(
@@ -30,8 +32,12 @@ export class Session {
       );
     }
     const { signal } = this.#cancel;
-    const ask = yes || pause ? undefined : askAtTerminal(signal);
-    this.#approver = yes ? approveAll : ask ? askInTurn(ask, signal) : this.isKept ? undefined : nobodyToAsk;
+    const ask = pause ? undefined : askAtTerminal(signal);
+    this.#approver = yes ? approveAll : ask && askInTurn(ask, signal);
+    const answerer = ask && answerInTurn(ask, signal);
+    // Where the real event can arrive later, the person at the terminal does not stand in for it.
+    this.#answerer =
+      answerer && ((each, fits) => (each.kind === "event" && this.isKept ? undefined : answerer(each, fits)));
     this.#report = json ? (event) => event.type === "call_end" && noteCause(event) : reportInOrder();
     void untilInterrupted().then(() => this.#cancel.abort(new Error("The command was interrupted.")));
   }
@@ -44,7 +50,14 @@ export class Session {
   /** Starts calls, and gives their results once nothing more can be done for them here. */
   async run(start: (options: StartOptions) => Promise<ToolResult[]>): Promise<ToolResult[]> {
     const { signal } = this.#cancel;
-    const options = { context: this.loaded.context, signal, approver: this.#approver, onEvent: this.#report };
+    const options: StartOptions = {
+      context: this.loaded.context,
+      signal,
+      approver: this.#approver,
+      answerer: this.#answerer,
+      cannotPause: !this.isKept,
+      onEvent: this.#report,
+    };
     const results: ToolResult[] = [];
     for (const result of await start(options)) results.push(await this.#takeUp(result, options));
     if (signal.aborted) process.exitCode = EXIT.interrupted;
@@ -56,7 +69,8 @@ export class Session {
   async #takeUp(result: ToolResult, options: StartOptions): Promise<ToolResult> {
     const { box } = this.loaded;
     while (result.status === "pending" && this.#approver && !this.#cancel.signal.aborted) {
-      const { approval } = result;
+      const approval = result.pauses.find(({ kind }) => kind === "approval");
+      if (!approval) break;
       try {
         const answer = await this.#approver(approval);
         await box.decide(approval.id, typeof answer === "boolean" ? { approved: answer } : answer);
@@ -73,17 +87,22 @@ export class Session {
   /** Says on standard error what to do about the calls that did not finish. */
   advise(results: readonly ToolResult[], afterwards?: string): void {
     const has = (code: string): boolean => results.some((each) => each.status === "error" && each.error.code === code);
-    const paused = results.flatMap((result) => (result.status === "pending" ? [result.approval.id] : []));
     if (has("approval_required")) {
-      advice("To approve a call, run this at a terminal or add --yes. To decide later, add --store FILE.");
+      advice(
+        "To approve a call, run this at a terminal or add --yes. A question needs a terminal. To reply later, add --store FILE.",
+      );
     }
     if (has("outcome_unknown") && this.isKept) {
       advice("Find out whether the write happened, then settle it:", [approvalsLine(this.file, this.options)]);
     }
-    if (paused.length === 0) return;
-    const { file, options } = this;
-    const lines = paused.map((id) => approvalsLine(file, options, "approve", id, ...(afterwards ? [] : ["--resume"])));
-    advice(`To decide, use "approve" or "deny"${afterwards ? `, ${afterwards}` : ""}:`, lines);
+    const pauses = results.flatMap((result) => (result.status === "pending" ? result.pauses : []));
+    const line = (...words: [string, ...string[]]): string =>
+      approvalsLine(this.file, this.options, ...words, ...(afterwards ? [] : ["--resume"]));
+    const then = afterwards ? `, ${afterwards}` : "";
+    const decisions = pauses.flatMap(({ id, kind }) => (kind === "approval" ? line("approve", id) : []));
+    const answers = pauses.flatMap(({ id, kind }) => (kind === "approval" ? [] : line("answer", id, "VALUE")));
+    if (decisions.length > 0) advice(`To decide, use "approve" or "deny"${then}:`, decisions);
+    if (answers.length > 0) advice(`To answer, fill in VALUE${then}:`, answers);
   }
 }
 

@@ -15,7 +15,7 @@ const load = (): Promise<typeof import("../calls/approvals.js")> => import("../c
 export function approvalsCommand(program: Command): void {
   const approvals = program
     .command("approvals")
-    .description("list, decide and resume paused calls")
+    .description("list, decide, answer and resume paused calls")
     .addHelpText("after", "\nExample:\n  toolhaft approvals tools.ts --store calls.db");
 
   const action = (name: string, description: string, json: string): Command =>
@@ -26,30 +26,37 @@ export function approvalsCommand(program: Command): void {
       .addOption(storeOption())
       .addOption(contextOption())
       .addOption(jsonOption(json));
-  const onApproval = (name: string, description: string, json: string): Command =>
-    action(name, description, json).argument("<ID>", "the approval's id");
+  const onPause = (name: string, description: string, json: string): Command =>
+    action(name, description, json).argument("<ID>", "the pause's id");
   const signed = (command: Command): Command =>
     command.option("--by <NAME>", "who says so (default: your user name)").option("--reason <TEXT>", "why");
 
-  action("list", "show what waits, and unknown outcomes (the default)", "the approvals and unknown outcomes").action(
+  action("list", "show what waits, and unknown outcomes (the default)", "the pauses and unknown outcomes").action(
     async (file: string, options: CallingOptions) => (await load()).listApprovals(file, options),
   );
-  onApproval("show", "show an approval, and who decided it", "the approval").action(
-    async (file: string, id: string, options: CallingOptions) => (await load()).showApproval(file, id, options),
+  onPause("show", "show a pause, and who replied to it", "the pause").action(
+    async (file: string, id: string, options: CallingOptions) => (await load()).showPause(file, id, options),
   );
-  for (const [name, description] of Object.entries({ approve: "let a call run", deny: "refuse a call" })) {
-    signed(onApproval(name, description, "the approval, or with --resume the result"))
-      .option("--resume", "resume the call at once")
-      .action(async (file: string, id: string, options: DecideOptions) => {
-        await (await load()).decideApproval(file, id, name === "approve", options);
-      });
-  }
-  onApproval("resume", "finish a paused call, with its caller's context", "the result")
+  const replying = (name: string, description: string): Command =>
+    onPause(name, description, "the pause, or with --resume the result").option("--resume", "resume the call at once");
+  signed(replying("approve", "let a call run"))
+    .option("--input <JSON>", "approve these arguments instead, or - for standard input")
+    .action(async (file: string, id: string, options: DecideOptions) =>
+      (await load()).decideApproval(file, id, true, options),
+    );
+  signed(replying("deny", "refuse a call")).action(async (file: string, id: string, options: DecideOptions) =>
+    (await load()).decideApproval(file, id, false, options),
+  );
+  replying("answer", "answer a question, an event or a client call")
+    .argument("<VALUE>", "JSON or plain text, or - for standard input")
+    .option("--by <NAME>", "who says so (default: your user name)")
+    .action(async (file: string, id: string, value: string, options: DecideOptions) =>
+      (await load()).answerPause(file, id, value, options),
+    );
+  onPause("resume", "finish a paused call, with its caller's context", "the result")
     .addOption(yesOption())
     .addOption(pauseOption())
-    .action(async (file: string, id: string, options: CallingOptions) =>
-      (await load()).resumeApproval(file, id, options),
-    );
+    .action(async (file: string, id: string, options: CallingOptions) => (await load()).resumePause(file, id, options));
   signed(action("settle", "record what became of a write", "the settlement"))
     .argument("<ID>", "the unknown outcome's id")
     .option("--happened", "it took effect: repeats are replayed")

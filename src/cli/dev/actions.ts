@@ -1,3 +1,5 @@
+import { isRecord } from "../../protocol/json.js";
+import { asJson } from "../calls/typed-answer.js";
 import type { Chat } from "./chat.js";
 import { Refusal } from "./problems.js";
 import type { Runner } from "./runner.js";
@@ -22,7 +24,17 @@ export function actionsOf(workspace: Workspace, runner: Runner, chat: Chat): Act
       async (body) => {
         if (typeof body.approved !== "boolean") throw new Refusal(400, '"approved" must be true or false.');
         const reason = body.reason === undefined ? undefined : textIn(body, "reason").trim() || undefined;
-        return { traceId: await runner.decide(textIn(body, "id"), body.approved, reason) };
+        const edit = body.approved && body.input !== undefined ? textIn(body, "input") : undefined;
+        if (edit?.trim() === "") throw new Refusal(400, "The edited input is empty. Write it as JSON.");
+        return { traceId: await runner.decide(textIn(body, "id"), body.approved, reason, edit) };
+      },
+    ],
+    [
+      "/api/answer",
+      async (body) => {
+        const form = asJson(textIn(body, "form"));
+        if (!isRecord(form) || form.answer === undefined) throw new Refusal(400, "Fill in the answer first.");
+        return { traceId: await runner.answer(textIn(body, "id"), form.answer) };
       },
     ],
   ]);

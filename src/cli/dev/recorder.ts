@@ -13,7 +13,7 @@ const LONGEST_TEXT = 100_000;
 const KEPT_PROGRESS = 20;
 const KEPT_REPAIRS = 100;
 
-type Opening = Pick<Span, "id" | "parentId" | "kind" | "name" | "sent"> & { status?: string };
+type Opening = Pick<Span, "id" | "parentId" | "kind" | "name" | "pause" | "sent"> & { status?: string };
 
 type Reading = { json: unknown; repairs: ResultView["repairs"] };
 type RunningCall = { name: string; sent: string | object; reading?: Promise<Reading>; hasAsked?: boolean };
@@ -94,11 +94,11 @@ export class Recorder {
     return (same.length > 0 ? same : named).map(([id]) => id);
   }
 
-  startApproval({ id, name, input }: ApprovalView, askers: readonly string[]): void {
+  startApproval({ id, kind: pause, name, input }: ApprovalView, askers: readonly string[]): void {
     const parentId = askers.find((each) => this.#calling.get(each)?.hasAsked !== true) ?? askers[0];
     const call = this.#calling.get(parentId ?? "");
     if (call) call.hasAsked = true;
-    this.#start({ id, parentId, kind: "approval", name, sent: input, status: "waiting" });
+    this.#start({ id, parentId, kind: "approval", pause, name, sent: input, status: "waiting" });
     this.#markWaiting();
   }
 

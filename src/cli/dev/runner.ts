@@ -1,10 +1,12 @@
-import type { StartOptions } from "../../core.js";
+import { checkedJson, checkEdit, getPause, type StartOptions } from "../../core.js";
+import { SetupError } from "../../protocol/errors.js";
 import type { Listener } from "../../protocol/events.js";
 import { secretId } from "../../protocol/ids.js";
+import type { Pause } from "../../protocol/pause.js";
 import { currentUser } from "../calls/ask.js";
 import { statusOf } from "../calls/describe.js";
 import type { Loaded } from "../load-tools.js";
-import { ApprovalDesk, ownerOf } from "./approval-desk.js";
+import { ApprovalDesk, isOpen, ownerOf } from "./approval-desk.js";
 import type { Feed } from "./feed.js";
 import { problemOf, Refusal } from "./problems.js";
 import { now, Recorder } from "./recorder.js";
@@ -35,17 +37,43 @@ export class Runner {
     });
   }
 
-  async decide(id: string, approved: boolean, reason: string | undefined): Promise<string | undefined> {
-    const decision = { approved, by: currentUser(), reason };
-    if (this.desk.answer(id, decision)) return undefined;
-    const { loaded } = this.workspace;
-    const approval = await loaded.box.approval(id);
+  /** `edit` is the text of other arguments to approve. */
+  async decide(id: string, approved: boolean, reason?: string, edit?: string): Promise<string | undefined> {
+    const { box, inside } = this.workspace.loaded;
+    const decision = { approved, by: currentUser(), reason, input: edit };
+    const view = this.desk.asked(id)?.view;
+    if (view?.kind === "approval") {
+      // A wrong edit is refused now, since it would end the call. A tool that only a parent holds is checked by its call.
+      const canCheck = edit !== undefined && inside.entries.has(view.name);
+      const input = canCheck ? await refusing(checkEdit(inside, view, edit, false)) : edit;
+      if (this.desk.decide(id, { ...decision, input })) return undefined;
+    }
+    const approval = await box.approval(id);
     if (!approval || approval.decision) throw new Refusal(409, "That call no longer waits for a decision.");
-    await loaded.box.decide(id, decision);
+    await refusing(box.decide(id, decision));
+    return this.#resumeIfOurs(approval);
+  }
+
+  async answer(id: string, value: unknown): Promise<string | undefined> {
+    const { box, inside } = this.workspace.loaded;
+    const { view, fits } = this.desk.asked(id) ?? {};
+    if (view && fits) {
+      await refusing(checkedJson(value, view.schema, "The answer"));
+      if (!(await fits(value))) throw new Refusal(400, "The tool's schema refuses that answer. Give another.");
+      if (this.desk.answer(id, value)) return undefined;
+    }
+    const pause = await getPause(inside.store, id);
+    if (!pause || !isOpen(pause)) throw new Refusal(409, "That call no longer waits for an answer.");
+    await refusing(box.answer(id, value, { by: currentUser() }));
+    return this.#resumeIfOurs(pause);
+  }
+
+  async #resumeIfOurs(pause: Pick<Pause, "id" | "name" | "actor" | "runId">): Promise<string | undefined> {
+    const { loaded } = this.workspace;
     await this.desk.readStore(loaded);
-    if (ownerOf(loaded, approval) !== "playground") return undefined;
-    const resume: Work = async ({ box }, options) => statusOf(await box.resume(id, options));
-    return this.start({ kind: "call", title: approval.name }, resume);
+    if (ownerOf(loaded, pause) !== "playground") return undefined;
+    const resume: Work = async ({ box }, options) => statusOf(await box.resume(pause.id, options));
+    return this.start({ kind: "call", title: pause.name }, resume);
   }
 
   isRunning(traceId: string): boolean {
@@ -67,13 +95,13 @@ export class Runner {
     const trace: Trace = { ...heading, id: secretId(), start: now(), status: "running", omitted: 0 };
     const recorder = new Recorder(this.feed, trace, loaded);
     const cancel = new AbortController();
-    const approver = this.desk.approverFor(recorder);
+    const asking = this.desk.askingFor(recorder);
     const onEvent: Listener = (event) => {
       recorder.hear(event);
       if (event.type === "call_end") this.desk.withdrawEnded();
     };
     this.feed.putTrace(trace);
-    const ended = work(loaded, { context: loaded.context, signal: cancel.signal, approver, onEvent })
+    const ended = work(loaded, { context: loaded.context, signal: cancel.signal, ...asking, onEvent })
       .then(
         (status) => ({ status }),
         (thrown: unknown) => ({ status: "failed", problem: problemOf(thrown) }),
@@ -85,4 +113,11 @@ export class Runner {
     this.#running.set(trace.id, { cancel, ended });
     return trace.id;
   }
+}
+
+/** What the core says of a wrong edit or answer is for the person who typed it. */
+function refusing<Value>(checking: Promise<Value>): Promise<Value> {
+  return checking.catch((thrown: unknown) =>
+    Promise.reject(thrown instanceof SetupError ? new Refusal(400, thrown.message) : thrown),
+  );
 }

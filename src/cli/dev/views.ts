@@ -1,6 +1,7 @@
 import type { ContentPart, Effect } from "../../protocol/call.js";
-import type { ObjectSchema } from "../../protocol/json.js";
+import type { JsonSchema, ObjectSchema } from "../../protocol/json.js";
 import type { Usage } from "../../protocol/model.js";
+import type { PauseKind } from "../../protocol/pause.js";
 import type { Repair } from "../../protocol/repair.js";
 import type { Issue } from "../../protocol/result.js";
 
@@ -51,6 +52,8 @@ export type Span = {
   traceId: string;
   parentId?: string;
   kind: "run" | "step" | "model" | "call" | "approval";
+  /** What a span of the kind "approval" waits for. */
+  pause?: PauseKind;
   name: string;
   start: number;
   /** Absent while it runs. */
@@ -58,7 +61,7 @@ export type Span = {
   status: string;
   /** The arguments as they were sent. */
   sent?: string;
-  /** What a model wrote, a run's answer, or the reason for a decision. */
+  /** What a model wrote, a run's answer, the reason for a decision, or the answer to a pause. */
   text?: string;
   usage?: Usage;
   progress?: string[];
@@ -81,9 +84,14 @@ export type Trace = {
   omitted: number;
 };
 
+/** A pause of any kind. */
 export type ApprovalView = {
   id: string;
+  kind: PauseKind;
   name: string;
+  message?: string;
+  /** What an answer must look like. */
+  schema?: JsonSchema;
   /** As JSON text, never cut. */
   input: string;
   /** The run that waits for it, if the page started that. */

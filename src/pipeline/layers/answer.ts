@@ -52,14 +52,14 @@ export const awaitAnswer: Next = async (frame) => {
 
 async function askOnTheSpot(frame: Frame, pause: StoredPause): Promise<unknown> {
   const { answerer, relay } = frame.lineage;
-  if (answerer) return askPerson(frame, answerer(pauseOf(frame, pause)));
-  if (!relay?.answer || pause.kind === "event") return undefined;
+  const ask = answerer ?? (pause.kind === "event" ? undefined : relay?.answer);
+  if (!ask) return undefined;
   const fits = (value: unknown): Promise<boolean> =>
     checkedJson(value, pause.schema, "The answer").then(
       async (json) => (await accept(frame, json)) !== undefined,
       () => false,
     );
-  return askPerson(frame, relay.answer(pauseOf(frame, pause), fits));
+  return askPerson(frame, ask(pauseOf(frame, pause), fits));
 }
 
 /** Gives nothing if the schema refuses the value. */
