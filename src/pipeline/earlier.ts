@@ -70,6 +70,8 @@ export function wroteEarlier(frame: Frame): Wrote {
 /** Whether the call is about to start, as opposed to being entered again after a pause or by middleware. */
 export function isFirstStart(frame: Frame): boolean {
   const { journal, path, gate } = frame;
+  const record = frame.handle?.seen?.record;
+  if (record && hasPausedOnWorker(record) && !frame.entrance.handedOver) return false;
   return !gate?.hasStarted && !journal?.stepsOf(path).length && !pausesOf(frame).some(({ kind }) => kind);
 }
 

@@ -110,12 +110,12 @@ export function canPause(frame: Frame): boolean {
 
 /** Stores a pause in the call's own record. A nested call first has the journal stored, which a resume starts from. */
 export async function storePause(frame: Frame, pause: StoredPause): Promise<Outcome> {
-  const { name, tool, parent, gate, journal, handle } = frame;
+  const { tool, parent, gate, journal, handle } = frame;
   if (gate?.isShut) throw new Stop("aborted");
   requireActor(frame, `The pause for ${pause.kind ? "an answer to" : "approval of"} "${pause.name}"`);
   if (!handle?.store.find && pause.expiresAt - Date.now() > SURE_RETENTION) {
     throw new SetupError(
-      `Tool "${name}" would wait for more than 7 days, and this store may clear it sooner. Shorten "expiresIn", or give the store a find() method.`,
+      `Tool "${pause.name}" would wait for more than 7 days, and this store may clear it sooner. Shorten "expiresIn", or give the store a find() method.`,
     );
   }
   const joined = pause.from === "reviewer" ? await rootOf(frame).entrance.pauseToJoin?.() : undefined;

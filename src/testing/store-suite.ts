@@ -1,6 +1,7 @@
 import type { Awaitable } from "../protocol/awaitable.js";
-import { canonicalJson } from "../protocol/canonical-json.js";
-import type { RecordState, Store, StoreRecord } from "../protocol/store.js";
+import type { Store, StoreRecord } from "../protocol/store.js";
+import { optionalRules } from "./optional-rules.js";
+import { create, draft, holds, replace, rewrite, type Rules, same } from "./store-checks.js";
 
 /** One rule of the store contract. `run` rejects, saying what differed, if the store breaks it. */
 export type StoreCheck = { name: string; run: () => Promise<void> };
@@ -14,14 +15,17 @@ const STATES = [...LISTED_STATES, "finished"] as const;
 /**
  * The store contract as checks for any test runner: `for (const { name, run } of storeSuite(open)) test(name, run)`.
  * `open` gives a store with the lease asked for. It need not be empty. The checks wait on real timers.
+ * Each optional method is checked if the store has it. A store with `find` is also opened with a `retention`, in milliseconds.
  */
-export function storeSuite(open: (options: { lease: number }) => Awaitable<Store>): StoreCheck[] {
+export function storeSuite(open: (options: { lease: number; retention?: number }) => Awaitable<Store>): StoreCheck[] {
   const checks = (rules: Rules, lease: number): StoreCheck[] =>
     Object.entries(rules).map(([name, rule]) => ({ name, run: async () => rule(await open({ lease })) }));
-  return [...checks({ ...recordRules, ...logRules, ...raceRules }, LONG_LEASE), ...checks(leaseRules, SHORT_LEASE)];
+  const optional = optionalRules(async (retention) => open({ lease: LONG_LEASE, retention }));
+  return [
+    ...checks({ ...recordRules, ...logRules, ...raceRules, ...optional }, LONG_LEASE),
+    ...checks(leaseRules, SHORT_LEASE),
+  ];
 }
-
-type Rules = Record<string, (store: Store) => Promise<void>>;
 
 const recordRules: Rules = {
   async "has the lease that it was opened with, and says whether it is durable"(store) {
@@ -190,30 +194,6 @@ const leaseRules: Rules = {
   },
 };
 
-function draft(state: RecordState): StoreRecord {
-  const revision = crypto.randomUUID();
-  return { key: `suite:${crypto.randomUUID()}`, revision, state, data: JSON.stringify({ revision }) };
-}
-
-function rewrite({ key }: StoreRecord, state: RecordState = "finished"): StoreRecord {
-  return { ...draft(state), key };
-}
-
-async function create(store: Store, record: StoreRecord): Promise<StoreRecord> {
-  same("put of a new record", await store.put(record, undefined), true);
-  return record;
-}
-
-async function replace(store: Store, record: StoreRecord, state: RecordState): Promise<StoreRecord> {
-  const next = rewrite(record, state);
-  same("put at the stored revision", await store.put(next, record.revision), true);
-  return next;
-}
-
-async function holds(store: Store, record: StoreRecord): Promise<void> {
-  same("get", await store.get(record.key), { ...record, lapsed: false });
-}
-
 async function race(store: Store, record: StoreRecord, expected: string | undefined): Promise<void> {
   const racers = Array.from({ length: RACERS }, () => rewrite(record));
   const won = await Promise.all(racers.map((racer) => store.put(racer, expected)));
@@ -226,10 +206,4 @@ async function lapse(store: Store, { key }: StoreRecord): Promise<void> {
     if (polls === 100) throw new Error(`The store broke its contract: a lease of ${SHORT_LEASE} ms never lapsed.`);
     await new Promise((resolve) => setTimeout(resolve, SHORT_LEASE / 10));
   }
-}
-
-function same(what: string, actual: unknown, expected: unknown): void {
-  const [got, wanted] = [actual, expected].map((value) => (value === undefined ? "undefined" : canonicalJson(value)));
-  if (got === wanted) return;
-  throw new Error(`The store broke its contract: ${what} gave ${got!.slice(0, 300)}, not ${wanted!.slice(0, 300)}.`);
 }

@@ -93,13 +93,13 @@ function Decision({ id, isEditing, onEdit, onDecide }: DecisionProps): ReactNode
   const [reason, setReason] = useKept(`reason for ${id}`, "");
   return (
     <div className="actions">
+      <button onClick={() => onEdit(!isEditing)}>{isEditing ? "Discard edit" : "Edit"}</button>
       <input
         aria-label="Reason"
         placeholder="Reason (optional)"
         value={reason}
         onChange={({ target }) => setReason(target.value)}
       />
-      <button onClick={() => onEdit(!isEditing)}>{isEditing ? "Discard edit" : "Edit"}</button>
       <button onClick={() => onDecide(false, reason)}>Deny</button>
       <button className="primary" onClick={() => onDecide(true, reason)}>
         {isEditing ? "Approve edit" : "Approve"}

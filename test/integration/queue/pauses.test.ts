@@ -149,6 +149,17 @@ test.each(["memory", "another database"])(
   },
 );
 
+test("a call that pauses on a worker is charged once to each side's quota", async () => {
+  const store = durableStore();
+  const quotas = (name: string) => [{ name, limit: 1, every: 365 * 86_400_000 }];
+  const box = toolbox([flow((steps) => steps.ask("x", { message: "?" }))], { store, quotas: quotas("worker") });
+  fleet.worker(box);
+  const remote = toolbox(fleet.tools(box), { store, quotas: quotas("caller") });
+  const { id } = pauseOf(await remote.execute(call("flow")));
+  await remote.answer(id, "yes");
+  expect([textOf(await remote.resume(id)), codeOf(await remote.execute(call("flow")))]).toEqual(["yes", "denied"]);
+});
+
 test("a client tool pauses at its caller, and needs no worker", async () => {
   const remote = toolbox(fleet.tools(toolbox([clientTool({ name: "locate", description: "Finds the user." })])));
   const clerk = agent({ tools: remote, model: scriptedModel([{ calls: [{ name: "locate" }] }, "Done."]) });
