@@ -13,7 +13,7 @@ export type { Injections } from "./context/keys.js";
 export type { Holding, HostValues, InjectedValues, NoContext } from "./context/needs.js";
 export type { Runtime } from "./context/runtime-values.js";
 export { runtime } from "./context/runtime.js";
-export { checkedJson, fitsSchemaOf } from "./journal/answers.js";
+export { answer, checkedJson, fitsSchemaOf } from "./journal/answers.js";
 export { CallHandle, factsAt } from "./journal/call-handle.js";
 export { RecordHandle, StoreFailure } from "./journal/handle.js";
 export { deriveKey, keyAt, workerKeyOf } from "./journal/keys.js";
