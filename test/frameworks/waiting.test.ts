@@ -40,6 +40,15 @@ describe.each(Object.entries({ ...STACKS, "MCP of 2025": mcpOf2025 }))("%s", (fr
       inject: { tools: runtime.tools.required() },
       execute: (given, { tools }) => tools.call(refund, given),
     });
+    const escalate = tool({
+      name: "escalate",
+      description: "Settle a complaint, if the user agrees.",
+      effect: "idempotent",
+      approval: true,
+      input,
+      inject: { tools: runtime.tools.required() },
+      execute: (given, { tools }) => tools.call(refund, given),
+    });
     const shipping = (name: string, approval: boolean) =>
       tool({
         name,
@@ -54,7 +63,7 @@ describe.each(Object.entries({ ...STACKS, "MCP of 2025": mcpOf2025 }))("%s", (fr
         },
       });
     const locate = clientTool({ name: "locate", description: "Find the user.", input });
-    const members = [refund, settle, shipping("ship", false), shipping("ship_abroad", true), locate];
+    const members = [refund, settle, escalate, shipping("ship", false), shipping("ship_abroad", true), locate];
     const box = toolbox(members, { actor: ({ user }) => user, store });
     function send(name: string, text = '{"amount":80}', context = alice) {
       const script = { calls: [{ id: "call_1", name, text }], onResults: (results: Seen[]) => seen.push(...results) };
@@ -136,6 +145,26 @@ describe.each(Object.entries({ ...STACKS, "MCP of 2025": mcpOf2025 }))("%s", (fr
     const { done, send } = shop();
     await Promise.all([send(name, text), send(name, text)]);
     expect(done).toHaveLength(2);
+  });
+
+  test("two calls that the caller approved apart share one reviewer's pause, and one run", async () => {
+    const { box, done, send, onlyPause } = shop();
+    const resumes = [await send("escalate"), await send("escalate")];
+    const approveBoth = async (): Promise<void> => {
+      for (const resume of resumes) await resume?.(true, alice);
+    };
+    await approveBoth();
+    await box.decide(await onlyPause(), { approved: true });
+    await box.resumeReady({ context: (user) => ({ user }) });
+    await approveBoth();
+    expect([done.length, await box.pauses()]).toEqual([1, []]);
+  });
+
+  test("a write does not run while the store cannot say whether it already waits", async () => {
+    const { done, send, shown } = shop({ ...memoryStore(), get: () => Promise.reject(new Error("password hunter2")) });
+    await send("refund", '{"amount":5}').catch(() => {});
+    expect(done).toEqual([]);
+    expect(shown()).not.toContain("hunter2");
   });
 
   test("a call that waits for an event repeats no step, and nobody is shown the event's id", async () => {

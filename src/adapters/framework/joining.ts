@@ -52,16 +52,20 @@ async function runWaitable(call: Call, handle: CallHandle, options: StartOptions
   }
 
   const { entrance, request } = call;
-  let entered = call;
-  if (key === undefined) entered = { ...call, entrance: { ...entrance, pauseToJoin: () => twins.pauseToJoin() } };
-  else if (key !== call.key) entered = prepareCall(call, request, options, { relay: entrance.relay, actor, key });
+  // A stored call that has changed something must be finished, and cannot be given up for its twin.
+  const mayJoin = (): boolean => key === undefined || call.journal?.wroteBelow("") === "no";
+  const pauseToJoin = async (): Promise<Pause | undefined> => (mayJoin() ? twins.pauseToJoin() : undefined);
+  const entered =
+    key === undefined || key === call.key
+      ? { ...call, entrance: { ...entrance, pauseToJoin } }
+      : prepareCall(call, request, options, { relay: entrance.relay, actor, key });
   const outcome = await runCall(entered);
   // A pointer that could not be updated lapses, and still leads to its call.
   await twins.leave(entered.key, outcome).catch(ignore);
   return outcome;
 }
 
-/** One call's dealings with the other calls that have its actor, tool and input. */
+/** One call's dealings with its twins: the other calls that have its actor, tool and input. */
 class Twins {
   /** Holds the key of the call that waits. It is `running`, and so a lock, while that call is on its way to its pause. */
   readonly #pointer: RecordHandle<NoteRecord>;
@@ -90,7 +94,7 @@ class Twins {
     return this.#findTwin({ orLock: this.call.tool.injection.hasSteps });
   }
 
-  /** Of the new calls that race to a reviewer, the first stores its pause, and the others are given that one. */
+  /** Of the calls that race to a reviewer, the first stores its pause, and the others are given that one. */
   pauseToJoin(): Promise<Pause | undefined> {
     const find = async (): Promise<Pause | undefined> => {
       const key = this.#pointer.isHeld ? undefined : await this.#findTwin({ orLock: true });
