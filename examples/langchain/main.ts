@@ -15,10 +15,13 @@ const agent = createAgent({ model, tools, contextSchema, checkpointer: new Memor
 
 const config = { configurable: { thread_id: "thread-1" }, context: { user: "alice" } };
 const paused = await agent.invoke({ messages: [{ role: "user", content: "Refund order 17." }] }, config);
-for (const { value } of paused.__interrupt__ ?? [])
+const resume: Record<string, unknown> = {};
+for (const { id, value } of paused.__interrupt__ ?? []) {
   console.log("Approve?", JSON.stringify((value as typeof call).args));
+  resume[id as string] = { type: "approve" };
+}
 
 // A double click sends the approval twice.
-const approve = (): Promise<unknown> => agent.invoke(new Command({ resume: { type: "approve" } }), config);
+const approve = (): Promise<unknown> => agent.invoke(new Command({ resume }), config);
 await Promise.all([approve(), approve()]);
 console.log(refunds);

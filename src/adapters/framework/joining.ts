@@ -174,7 +174,7 @@ const AWAITED: Record<Pause["kind"], string> = {
 export function waitingResult(call: Call, { pauses }: PendingResult): ErrorResult {
   const awaited = [...new Set(pauses.map(({ kind }) => AWAITED[kind]))].join(" and ") || AWAITED.approval;
   const message =
-    `The call to "${call.name}" waits for ${awaited}, and has not finished. It will go on by itself once that comes. ` +
+    `The call to "${call.name}" waits for ${awaited}, and has not finished. It will be continued once that comes. ` +
     "Do not repeat it. Tell the user that it is waiting.";
   return failure(call, "approval_required", message);
 }
