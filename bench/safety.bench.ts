@@ -8,6 +8,7 @@ import { mastra } from "./safety/mastra.js";
 import { mcpSdk } from "./safety/mcp-sdk.js";
 import { openAiAgents } from "./safety/openai-agents.js";
 import { begin, ROWS } from "./safety/rows.js";
+import { SCRIPT_ROW } from "./safety/scripts.js";
 import { toolhaft } from "./safety/toolhaft.js";
 
 const LIBRARIES = [toolhaft, aiSdk, langChain, openAiAgents, mastra, mcpSdk];
@@ -36,6 +37,14 @@ for (const row of Object.keys(ROWS) as Row[]) {
   for (const library of LIBRARIES) cells[library.name] = await cellOf(library, row);
   table.push(cells);
 }
+const scriptCells: Record<string, string> = { Case: "An approval sent twice to a script" };
+for (const library of LIBRARIES) {
+  const runs = await SCRIPT_ROW[library.name]?.();
+  if (runs === 0) throw new Error(`The approved call of ${library.name}'s script did not run.`);
+  if (library === toolhaft && runs !== 1) process.exitCode = 1;
+  scriptCells[library.name] = runs === undefined ? "not tried" : runs === 1 ? "safe" : `**ran ${runs} times**`;
+}
+table.push(scriptCells);
 report("Safety at each library's defaults", table);
 console.log("\nEach option that is named was run too. With code of your own, any row can be made safe in any library.");
 // Tools that ignore abort are still pending, and some libraries keep a timer for them.

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 import manifest from "../package.json" with { type: "json" };
+import { bundleSandbox } from "./bundle-sandbox.js";
 import { inlineAssets } from "./inline-assets.js";
 import { peerLoaders, requiredPeers } from "./peer-loaders.js";
 
@@ -50,7 +51,7 @@ async function buildModules() {
     input: inputOf([...published, ...LOADED_BY_PATH]),
     external: isPackage,
     platform: "neutral",
-    plugins: [peerLoaders(), inlineAssets()],
+    plugins: [peerLoaders(), inlineAssets(), sandbox.plugin],
     output: { ...CHUNKS, dir: "dist" },
   });
 }
@@ -60,11 +61,15 @@ async function buildCommonJs() {
   await build({
     input: inputOf(targets.filter((target) => target.require).flatMap((target) => nameOf(target.default))),
     external: (specifier, ...rest) => isPackage(specifier, ...rest) && !isCopied(specifier),
-    plugins: [requiredPeers(), inlineAssets()],
+    plugins: [requiredPeers(), inlineAssets(), sandbox.plugin],
     output: { ...CHUNKS, dir: "dist/cjs", format: "cjs", dynamicImportInCjs: false },
   });
   writeFileSync("dist/cjs/package.json", JSON.stringify({ type: "commonjs", sideEffects: false }));
-  writeFileSync("dist/cjs/licenses.md", ESM_ONLY.map((name) => `# ${name}\n\n${licenseOf(name)}`).join("\n"));
+  writeFileSync("dist/cjs/licenses.md", licensesOf(ESM_ONLY));
+}
+
+function licensesOf(names) {
+  return names.map((name) => `# ${name}\n\n${licenseOf(name)}`).join("\n");
 }
 
 function licenseOf(name) {
@@ -81,7 +86,9 @@ async function buildDeclarations() {
 }
 
 rmSync("dist", { recursive: true, force: true });
+const sandbox = await bundleSandbox();
 await Promise.all([buildDeclarations(), buildModules(), buildCommonJs()]);
+writeFileSync("dist/adapters/code/licenses.md", licensesOf(sandbox.packages));
 for (const file of readdirSync("dist", { recursive: true })) {
   if (file.endsWith(".d.ts") && !/^(cli|compiler)\b/.test(file)) cpSync(`dist/${file}`, `dist/cjs/${file}`);
 }

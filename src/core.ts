@@ -13,6 +13,7 @@ export type { Injections } from "./context/keys.js";
 export type { Holding, HostValues, InjectedValues, NoContext } from "./context/needs.js";
 export type { Runtime } from "./context/runtime-values.js";
 export { runtime } from "./context/runtime.js";
+export { steps, type Steps } from "./context/steps.js";
 export { answer, checkedJson, fitsSchemaOf } from "./journal/answers.js";
 export { CallHandle, factsAt } from "./journal/call-handle.js";
 export { RecordHandle, StoreFailure } from "./journal/handle.js";
@@ -34,11 +35,21 @@ export { actorFor, actorOf, hasActor } from "./pipeline/actor.js";
 export { startOf, withinBudget } from "./pipeline/budget.js";
 export { contentFrom, defaultContent, Rendered } from "./pipeline/content.js";
 export { announceProgress } from "./pipeline/events.js";
-export { compiledOf, isEnabled, providedFor, valuesFor } from "./pipeline/find-tool.js";
-export type { Call, Catalog, CompiledTool, Entrance, Entry, Frame, Relay } from "./pipeline/frame.js";
+export {
+  allEntriesOf,
+  anyEntryNamed,
+  compiledOf,
+  isEnabled,
+  providedFor,
+  specOf,
+  valuesFor,
+} from "./pipeline/find-tool.js";
+export type { Attempt, Call, Caller, Catalog, CompiledTool, Entrance, Entry, Frame, Relay } from "./pipeline/frame.js";
+export { outcomeInTurn } from "./pipeline/journaled.js";
 export { askPerson } from "./pipeline/layers/approval.js";
 export { withdrawBelow, wroteBy } from "./pipeline/layers/record.js";
-export { callQuietly, lineageOf, rootOf } from "./pipeline/lineage.js";
+export { ancestorsOf, callQuietly, lineageOf, rootOf } from "./pipeline/lineage.js";
+export { announceReplay, nestedCallOf } from "./pipeline/nested.js";
 export type { CallOptions, StartOptions } from "./pipeline/options.js";
 export { type Outcome, refused } from "./pipeline/outcome.js";
 export { approvalFor, readCall, runCall } from "./pipeline/pipeline.js";
@@ -56,19 +67,20 @@ export {
   valueOf,
   wasThrown,
 } from "./pipeline/results.js";
+export { Semaphore } from "./pipeline/semaphore.js";
 export { buildTool, type Tool } from "./tool/built-tool.js";
 export { DEFINITION_FIELDS } from "./tool/check-definition.js";
-export type { LooseDefinition } from "./tool/compile.js";
+export { compileTool, type LooseDefinition } from "./tool/compile.js";
 export type { ToolOptions } from "./tool/definition.js";
 export { type Departure, markOf } from "./tool/derived-function.js";
 export type { AnyFunction } from "./tool/from-function.js";
 export { renderSignatures } from "./tool/render.js";
 export { importedTool, tool } from "./tool/tool.js";
 export { bus } from "./toolbox/bus.js";
-export { type Inventory, inventoryOf, requireInventory } from "./toolbox/inventory.js";
+export { inventory, type Inventory, inventoryOf, requireInventory } from "./toolbox/inventory.js";
 export { answerIn, answerWithErrorIn, checkEdit, decideIn } from "./toolbox/pauses.js";
 export { SYNONYMS } from "./toolbox/search/synonyms.js";
 export { termsOf } from "./toolbox/search/terms.js";
-export { toolbox } from "./toolbox/toolbox.js";
+export { open as toolboxOf, toolbox } from "./toolbox/toolbox.js";
 export type { Member, Toolbox } from "./toolbox/types.js";
 export { catalogsIn, sinksFor } from "./toolbox/guards.js";

@@ -3,7 +3,7 @@ import { type ContextKey, fromContext } from "../context/keys.js";
 import { runtime } from "../context/runtime.js";
 import { nestedRunKeyOf } from "../journal/keys.js";
 import { actorOf, hasActor } from "../pipeline/actor.js";
-import { providedFor } from "../pipeline/find-tool.js";
+import { allEntriesOf, providedFor } from "../pipeline/find-tool.js";
 import type { Attempt } from "../pipeline/frame.js";
 import { loggedOutcome, runLogged } from "../pipeline/journaled.js";
 import { LINEAGE, type Parent, rootOf } from "../pipeline/lineage.js";
@@ -86,7 +86,7 @@ function planBelow(agent: AgentSettings, attempt: Attempt, task: string): Plan {
 /** The host values that the toolbox's tools declare and that are not bound already. */
 function unmetNeeds(box: Inventory): Record<string, ContextKey> {
   const needs: Record<string, ContextKey> = {};
-  for (const entry of box.entries.values()) {
+  for (const entry of allEntriesOf(box.entries.values())) {
     for (const { name, isRequired } of entry.tool.injection.host) {
       if (providedFor(box, entry).some((layer) => (layer as Values)[name] !== undefined)) continue;
       needs[name] = isRequired || needs[name]?.isRequired ? fromContext() : fromContext().optional();

@@ -24,8 +24,8 @@ export type JournalEntry =
   | (Place & { type: "write" } & Write)
   /** A pause is about to be stored in the step's own record. */
   | (Place & { type: "pause"; isWrite: boolean })
-  /** The parent is about to see this result. `note` is for the model. */
-  | (Place & { type: "result"; result: StoredResult; wrote: Wrote; isFinal: boolean; note?: string })
+  /** The parent is about to see this result. `note` is for the model, and `at` sets the clock of a script. */
+  | (Place & { type: "result"; at: number; result: StoredResult; wrote: Wrote; isFinal: boolean; note?: string })
   /** The parent failed. If it is entered again, the failures that are not final are tried again. */
   | { type: "failure"; parent: string };
 

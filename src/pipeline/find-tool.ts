@@ -1,6 +1,7 @@
 import { resolveToolName } from "../arguments/tool-name.js";
 import { hostValues, type Values } from "../context/injection.js";
 import { DEFAULT_LIMITS } from "../protocol/limits.js";
+import type { ToolSpec } from "../protocol/spec.js";
 import { synchronous } from "../protocol/synchronous.js";
 import type { Catalog, CompiledTool, Entry, Surroundings } from "./frame.js";
 
@@ -36,8 +37,23 @@ export function isEnabledWith({ tool, spec }: Entry, values: Values): boolean {
   return !tool.enabled || Boolean(synchronous(tool.enabled(values), "enabled", spec.name));
 }
 
-export function isEnabled(catalog: Catalog, entry: Entry, context: object | undefined): boolean {
+export function isEnabled(catalog: Catalog | undefined, entry: Entry, context: object | undefined): boolean {
   return !entry.tool.enabled || isEnabledWith(entry, valuesFor(catalog, entry, context));
+}
+
+/** The tool as this caller's model sees it. */
+export function specOf(catalog: Catalog, entry: Entry, context: object | undefined): ToolSpec {
+  return entry.tool.specFor?.(entry, { catalog, context }) ?? entry.spec;
+}
+
+/** Every tool that a toolbox can run, including those that another encloses. */
+export function allEntriesOf(entries: Iterable<Entry>): Entry[] {
+  return [...entries].flatMap((entry) => (entry.enclosed ? [entry, ...allEntriesOf(entry.enclosed)] : entry));
+}
+
+/** The tool of this name, or else an enclosed one. An event or a pause may be about either. */
+export function anyEntryNamed({ entries }: Catalog, name: string): Entry | undefined {
+  return entries.get(name) ?? allEntriesOf(entries.values()).find(({ spec }) => spec.name === name);
 }
 
 /** The tool that a misspelt name can only mean, or what to tell the model. Only this caller's tools are looked at. */

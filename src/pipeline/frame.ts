@@ -213,8 +213,10 @@ export type CompiledTool = {
   readonly remote?: (frame: Frame) => Promise<Outcome>;
   /** The toolbox whose tools it runs, as a queued tool and an agent do. Its `actor` serves a toolbox that has none. */
   readonly origin?: Origin;
-  /** It does nothing but make nested calls, so rules and quotas judge those and not it. */
+  /** It does nothing but make nested calls, as a script does. Rules, quotas and slots are for those calls, not for it. */
   readonly onlyNests?: true;
+  /** Its spec for one caller, where that depends on who calls. Without a `caller`, nobody knows yet who will. */
+  readonly specFor?: (entry: Entry, caller?: Caller) => ToolSpec;
   /** The input as the function will have it, where `execute` changes it on the way. Rules must judge that. */
   readonly asReceived?: (parsed: unknown) => unknown;
   readonly toModel: ((value: unknown) => unknown) | undefined;
@@ -266,7 +268,14 @@ export type Surroundings = {
 };
 
 /** A tool in its place. */
-export type Entry = Surroundings & { readonly tool: CompiledTool; readonly spec: ToolSpec };
+export type Entry = Surroundings & {
+  readonly tool: CompiledTool;
+  readonly spec: ToolSpec;
+  /** Tools that only this one can call. Each toolbox around it surrounds them as it does its own. */
+  readonly enclosed?: readonly Entry[];
+};
+
+export type Caller = Pick<Call, "catalog" | "context">;
 
 /** A toolbox as the pipeline sees it. */
 export type Catalog = {

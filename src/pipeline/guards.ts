@@ -16,7 +16,8 @@ export function joinGuards(outer: Guards | undefined, inner: Guards | undefined)
 /** The outermost call that a guard holds for. An agent's tools get only the context that they declare, and it needs all. */
 export function ownerOf<Kind extends keyof Guards>(call: Call, kind: Kind, guard: Guards[Kind][number]): Call {
   const isOwner = ({ entry }: Call): boolean => entry.guards?.[kind].includes(guard as never) === true;
-  const above = parentsOf(call).map(({ frame }) => frame);
+  // A script passes its whole context on, and lacks the values that are bound around the tools that it encloses.
+  const above = parentsOf(call).flatMap(({ frame }) => (frame.tool.onlyNests ? [] : frame));
   // In one toolbox, the call itself also sees the values that are bound around its own tool.
   const outermost = above.findLast(isOwner) ?? call;
   return outermost.catalog === call.catalog && isOwner(call) ? call : outermost;

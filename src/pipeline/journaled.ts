@@ -18,6 +18,8 @@ import { Halted } from "./turns.js";
 /** Runs a call or a step through its layers. */
 export type Runner = (call: Call) => Promise<Outcome>;
 
+type Announcer = (call: Call, outcome: Outcome) => unknown;
+
 /** The outcome that the journal holds for this call, if its parent has asked for it before. */
 export function loggedOutcome(call: Call): Outcome | undefined {
   const { journal, path, callId, name } = call;
@@ -85,7 +87,7 @@ function log(call: Call, journal: Journal, outcome: Outcome): Promise<void> {
   // An unknown outcome that has a record can be settled there, so the record is asked again after a failure.
   const isSettleable = isUnknown(result) && (isRecorded(call) || isBlockedBySteps(call));
   const stored = storeExactResult(result);
-  const entry = { ...placeOf(call), wrote, note, isFinal: isFinal(call, outcome) && !isSettleable };
+  const entry = { ...placeOf(call), at: Date.now(), wrote, note, isFinal: isFinal(call, outcome) && !isSettleable };
   const kept = stored.status === "ok" && stored.exact !== undefined ? { ...stored, artifact: undefined } : stored;
   return journal.add({ type: "result", ...entry, result: kept }, result.status === "ok" ? copyOf(result) : undefined);
 }
@@ -94,7 +96,7 @@ function log(call: Call, journal: Journal, outcome: Outcome): Promise<void> {
  * Gives a parent the value of a call below it, or throws its error, when `attempt.turns` says that it may see it.
  * `announce` sends the events of a call that is replayed.
  */
-export async function valueInTurn(call: Call, run: Runner, announce?: (outcome: Outcome) => unknown): Promise<unknown> {
+export async function valueInTurn(call: Call, run: Runner, announce?: Announcer): Promise<unknown> {
   const { result, hostError } = await outcomeInTurn(call, run, announce);
   if (hostError) throw hostError;
   // The parent must be able to tell a write that may have happened from one that failed.
@@ -111,7 +113,8 @@ export function quietly<Given extends unknown[]>(method: (...given: Given) => Pr
   };
 }
 
-async function outcomeInTurn(call: Call, run: Runner, announce?: (outcome: Outcome) => unknown): Promise<Outcome> {
+/** Like `valueInTurn`, but gives the whole outcome. It rejects only if the parent is halted. */
+export async function outcomeInTurn(call: Call, run: Runner, announce?: Announcer): Promise<Outcome> {
   const { name, path, tool, journal, refusal } = call;
   const parent = call.parent as Attempt;
   try {
@@ -129,7 +132,7 @@ async function outcomeInTurn(call: Call, run: Runner, announce?: (outcome: Outco
     if (logged) {
       await parent.turns.replay(path);
       parent.receive(logged.result);
-      await announce?.(logged);
+      await announce?.(call, logged);
       return logged;
     }
     const isNewWrite = tool.effect !== "read" && !refusal && !journal?.step(path)?.isWrite;

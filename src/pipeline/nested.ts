@@ -3,10 +3,12 @@ import { canonicalJson } from "../protocol/canonical-json.js";
 import { CallError, SetupError } from "../protocol/errors.js";
 import { announced, isHeard } from "./events.js";
 import { compiledOf } from "./find-tool.js";
-import type { Attempt, Catalog, Entry, Frame } from "./frame.js";
+import type { Attempt, Call, Catalog, Entry, Frame, Request } from "./frame.js";
 import { RunningCall } from "./injected.js";
 import { quietly, type Runner, valueInTurn } from "./journaled.js";
 import { parentsOf } from "./lineage.js";
+import type { StartOptions } from "./options.js";
+import type { Outcome } from "./outcome.js";
 import { findTarget, noTarget, prepareCall, prepareNested, type Target } from "./prepare.js";
 import { refusalFrom, valueOf } from "./results.js";
 
@@ -30,16 +32,32 @@ async function callNested(
   const { frame } = attempt;
   const found = targetOf(frame, catalog, tool);
   const { spec, tool: compiled } = found.entry;
-  const target = found.refuse ? found : { ...found, refuse: refusalUnder(frame, found.entry) };
   const request = { name: spec.name, arguments: compiled.reader?.toArguments(input) ?? input ?? {} };
-  const options = { context: frame.context, parent: new RunningCall(attempt) };
   // A rule such as `approval` runs outside the function, so its calls can neither replay nor pause.
-  if (attempt.number === 0)
-    return valueOf((await runCall(prepareCall(target, request, options, { relay: {} }))).result);
+  if (attempt.number === 0) {
+    const call = prepareCall(targetBelow(frame, found), request, optionsBelow(attempt), { relay: {} });
+    return valueOf((await runCall(call)).result);
+  }
+  return valueInTurn(nestedCallOf(attempt, found, request), runCall, announceReplay);
+}
 
-  const what = describe(spec.name, request.arguments);
-  const call = prepareNested(target, request, options, attempt, `${attempt.turns.count(what)} ${what}`);
-  return valueInTurn(call, runCall, (outcome) => isHeard(call) && announced(call, async () => outcome));
+/** The next call that an attempt makes, with its place in the journal. */
+export function nestedCallOf(attempt: Attempt, found: Target, request: Request): Call {
+  const what = describe(request.name, request.arguments);
+  const place = `${attempt.turns.count(what)} ${what}`;
+  return prepareNested(targetBelow(attempt.frame, found), request, optionsBelow(attempt), attempt, place);
+}
+
+export function announceReplay(call: Call, outcome: Outcome): unknown {
+  return isHeard(call) && announced(call, async () => outcome);
+}
+
+function targetBelow(parent: Frame, found: Target): Target {
+  return found.refuse ? found : { ...found, refuse: refusalUnder(parent, found.entry) };
+}
+
+function optionsBelow(attempt: Attempt): StartOptions {
+  return { context: attempt.frame.context, parent: new RunningCall(attempt) };
 }
 
 /** With how often it has occurred, this names a nested call in every entry of its parent. */

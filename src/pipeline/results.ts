@@ -15,14 +15,16 @@ import type { Call, Frame } from "./frame.js";
 import type { Outcome } from "./outcome.js";
 
 /** As much of a call as a result needs. */
-type Subject = Pick<Call, "callId" | "name" | "tool" | "entry">;
+type Subject = Pick<Call, "callId" | "name" | "tool" | "entry"> & Partial<Pick<Call, "parent">>;
 
 /** Marks an error result whose `cause` is what the tool, or code around it, threw. */
 const THROWN = Symbol("thrown");
 
 export const MAY_HAVE_HAPPENED = "It may have taken effect. Do not repeat it without checking first.";
 
-export function budgetOf({ tool, entry }: Subject): number {
+export function budgetOf({ tool, entry, parent }: Subject): number {
+  // A script reads a result in the model's place, and has room for all of it.
+  if (parent?.frame.tool.onlyNests) return Infinity;
   return tool.maxOutput ?? entry.settings.outputChars;
 }
 

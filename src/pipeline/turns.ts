@@ -46,6 +46,7 @@ export class Turns {
   readonly #occurrences = new Map<string, number>();
   #hasPausedResult = false;
   #running = 0;
+  #isBusy = false;
   #isScheduled = false;
   #grace: ReturnType<typeof setTimeout> | undefined;
   #hasGivenUpOrder = false;
@@ -107,6 +108,18 @@ export class Turns {
     return outcome;
   }
 
+  /** Takes no turn while the parent computes in another thread, since it may yet ask for more. */
+  async whileBusy<T>(work: () => Promise<T>): Promise<T> {
+    this.#isBusy = true;
+    this.#endGrace();
+    try {
+      return await work();
+    } finally {
+      this.#isBusy = false;
+      this.#schedule();
+    }
+  }
+
   /** Halts the parent. Whatever it waits for is rejected, so that `finally` runs and `catch` can start nothing. */
   stop(halt: Halt): void {
     this.#halt ??= halt;
@@ -129,9 +142,13 @@ export class Turns {
     this.#unaskedWrites.delete(path);
     this.#unaskedPauses.delete(path);
     // The parent is not stuck after all.
+    this.#endGrace();
+    this.#schedule();
+  }
+
+  #endGrace(): void {
     clearTimeout(this.#grace);
     this.#grace = undefined;
-    this.#schedule();
   }
 
   /**
@@ -158,7 +175,7 @@ export class Turns {
     this.#isScheduled = true;
     nextTurn(() => {
       this.#isScheduled = false;
-      if (!this.#halt) this.#takeTurn();
+      if (!this.#halt && !this.#isBusy) this.#takeTurn();
     });
   }
 
@@ -193,8 +210,7 @@ export class Turns {
   }
 
   #giveUpOrder(): void {
-    clearTimeout(this.#grace);
-    this.#grace = undefined;
+    this.#endGrace();
     this.#hasGivenUpOrder = true;
     const waiters = [...this.#order.toReversed().flatMap((path) => this.#logged.get(path) ?? []), ...this.#ready];
     this.#order = [];

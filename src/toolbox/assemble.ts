@@ -1,6 +1,6 @@
 import { allValues, type Values } from "../context/injection.js";
 import { needsActor } from "../pipeline/actor.js";
-import { BARE, compiledOf, providedFor } from "../pipeline/find-tool.js";
+import { allEntriesOf, BARE, compiledOf, providedFor } from "../pipeline/find-tool.js";
 import type { Actor, Entry, Guards, Origin, Surroundings } from "../pipeline/frame.js";
 import { joinGuards } from "../pipeline/guards.js";
 import { union } from "../pipeline/lineage.js";
@@ -47,8 +47,8 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
   checkOptions('The "limits" of toolbox()', options.limits ?? {}, LIMIT_RULES);
   const nested = members.flatMap((member) => inventoryOf(member) ?? []);
   const surround = surrounder(options, guardsOf(options));
-  const entries = members.flatMap(entriesOf).map((entry) => ({ ...entry, ...surround(entry) }));
-  checkQuotaTools(options.quotas ?? [], entries);
+  const entries = members.flatMap(entriesOf).map((entry) => changed(entry, surround));
+  if (options.quotas) checkQuotaTools(options.quotas, allEntriesOf(entries));
 
   const origins = [...new Set(entries.flatMap(({ tool }) => (tool.remote && tool.origin) ?? []))];
 
@@ -83,10 +83,19 @@ function entriesOf(member: unknown, position: number): Entry[] {
   const tool = compiledOf(member);
   if (tool) return [{ ...BARE, tool, spec: tool.spec, provided: (tool.remote && tool.origin?.provided) ?? [] }];
   const inner = inventoryOf(member);
-  if (inner) return Array.from(inner.entries.values(), (entry) => ({ ...entry, provided: providedFor(inner, entry) }));
+  if (inner)
+    return Array.from(inner.entries.values(), (entry) =>
+      changed(entry, (each) => ({ provided: providedFor(inner, each) })),
+    );
   throw new SetupError(
     `Item ${position} of toolbox([...]) is neither a tool nor a toolbox. Wrap a definition or a function in tool().`,
   );
+}
+
+/** A copy of the entry with a change, which is also made to the entries that it encloses. */
+function changed(entry: Entry, change: (entry: Entry) => Partial<Entry>): Entry {
+  const enclosed = entry.enclosed?.map((inner) => changed(inner, change));
+  return { ...entry, ...change(entry), enclosed };
 }
 
 /** Lays a toolbox's options around what is inside it. A limit that it does not set stays as an inner toolbox set it. */

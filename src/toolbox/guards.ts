@@ -33,7 +33,9 @@ export function guardsOf({ policy = [], quotas = [], audit }: ToolboxOptions<Val
 
 /** A misspelt name would leave its tool with no limit. A tool that nests may call one that no toolbox lists, though. */
 export function checkQuotaTools(quotas: readonly Quota<never>[], entries: readonly Entry[]): void {
-  if (entries.some(({ tool }) => tool.injection.runtime.some(({ from }) => from === "tools") || tool.origin)) return;
+  const mayCallUnlisted = ({ tool, enclosed }: Entry): boolean =>
+    !enclosed && (tool.origin !== undefined || tool.injection.runtime.some(({ from }) => from === "tools"));
+  if (entries.some(mayCallUnlisted)) return;
   for (const { name, tools = [] } of quotas) {
     const unknown = tools.find((tool) => !entries.some((entry) => covers({ tools: [tool] }, entry)));
     if (unknown === undefined) continue;

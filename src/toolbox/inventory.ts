@@ -1,6 +1,6 @@
 import type { Values } from "../context/injection.js";
 import { needsActor } from "../pipeline/actor.js";
-import { isEnabled } from "../pipeline/find-tool.js";
+import { isEnabled, specOf } from "../pipeline/find-tool.js";
 import type { Catalog, Entry } from "../pipeline/frame.js";
 import { SetupError } from "../protocol/errors.js";
 import type { ToolSpec } from "../protocol/spec.js";
@@ -58,7 +58,11 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
     entries,
     entryOfTool: new Map(all.map((entry) => [entry.tool, entry])),
     needsActor: all.some(({ tool }) => needsActor(tool)),
-    listed: { entries: listed, specs: listed.map(({ spec }) => spec), varies: listed.some(({ tool }) => tool.enabled) },
+    listed: {
+      entries: listed,
+      specs: listed.map(({ spec }) => spec),
+      varies: listed.some(({ tool }) => tool.enabled ?? tool.specFor),
+    },
     instructing: all.filter(({ tool }) => tool.instructions),
     searchIndex: () =>
       (index ??= import("./search/index.js").then(
@@ -75,7 +79,8 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
 /** What this caller's model may see, less deferred tools. The list is shared: do not change it. */
 export function specsFor(from: Inventory, context: object | undefined): readonly ToolSpec[] {
   const { entries, specs, varies } = from.listed;
-  return varies ? entries.filter((entry) => isEnabled(from, entry, context)).map(({ spec }) => spec) : specs;
+  if (!varies) return specs;
+  return entries.filter((entry) => isEnabled(from, entry, context)).map((entry) => specOf(from, entry, context));
 }
 
 async function search(this: Inventory, query: string, context: object | undefined, limit = 5): Promise<ToolSpec[]> {

@@ -4,6 +4,7 @@ import { answer, type Answered, answerWithError, decide } from "../journal/answe
 import { findDue } from "../journal/due.js";
 import type { AnswerError, StoredPause } from "../journal/records.js";
 import { auditStored, isAudited, noteOfPause } from "../pipeline/audit.js";
+import { anyEntryNamed } from "../pipeline/find-tool.js";
 import type { Catalog } from "../pipeline/frame.js";
 import { readEdit } from "../pipeline/layers/approval.js";
 import type { CallOptions, StartOptions } from "../pipeline/options.js";
@@ -55,12 +56,12 @@ async function auditAnswer(catalog: Catalog, answered: Answered | undefined): Pr
 }
 
 export function checkEdit(
-  { entries, surroundings }: Catalog,
+  catalog: Catalog,
   { name, schema }: Pick<StoredPause, "name" | "schema">,
   input: unknown,
   isNested: boolean,
 ): Promise<unknown> {
-  const entry = entries.get(name);
+  const entry = anyEntryNamed(catalog, name);
   // A nested call's tool need not be in the toolbox, and may share its name with one that is.
   const isIts = entry && (!isNested || !schema || canonicalJson(schema) === canonicalJson(entry.spec.inputSchema));
   const reader = isIts ? entry.tool.reader : schema && argumentReader({ name, input: schema });
@@ -69,7 +70,11 @@ export function checkEdit(
       `This toolbox lacks the tool "${name}", so it cannot check an edit. Decide on the one that it paused in.`,
     );
   }
-  const reading = { ...(isIts ? entry : surroundings), spec: { ...NO_TOOL.spec, name }, tool: { ...NO_TOOL, reader } };
+  const reading = {
+    ...(isIts ? entry : catalog.surroundings),
+    spec: { ...NO_TOOL.spec, name },
+    tool: { ...NO_TOOL, reader },
+  };
   const call = prepareCall({ catalog: undefined, entry: reading, values: {} }, { name, arguments: input }, {});
   return readEdit(frameOf(call), input);
 }

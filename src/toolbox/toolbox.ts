@@ -35,7 +35,8 @@ export function toolbox(members: readonly unknown[], options: ToolboxOptions<nev
 
 const NO_OPTIONS: StartOptions = {};
 
-function open(inside: Inventory): Toolbox<object> {
+/** The toolbox that holds this inventory. */
+export function open(inside: Inventory): Toolbox<object> {
   const { store } = inside;
 
   function prepare(request: ToolCall, options: StartOptions, position?: number): Call {

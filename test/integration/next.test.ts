@@ -54,6 +54,22 @@ test.runIf(LONG)("Next.js builds the README's example and a generated module, wi
   }
 });
 
+test.runIf(LONG)("a Next.js route runs a script, with either bundler", async () => {
+  const route = `import { textOf, tool, toolbox } from "toolhaft";
+    import { codeMode } from "toolhaft/code";
+    const box = codeMode(toolbox([tool({ name: "six", description: "Give six.", execute: () => 6 })]));
+    export const dynamic = "force-static";
+    export async function GET() {
+      const code = "const six: number = await tools.six(); return six * 7";
+      return new Response(textOf(await box.execute({ id: "1", name: "run_code", arguments: { code } })));
+    }`;
+  const { read, run } = await nextProject({ "app/code/route.ts": route }, []);
+  for (const bundler of BUNDLERS) {
+    expect(await run("next", "build", bundler)).not.toMatch(/warning/i);
+    expect(read(".next/server/app/code.body"), bundler).toBe("42");
+  }
+});
+
 test.runIf(LONG)("in Next.js an adapter gets the application's copy of its peer, bundled or external", async () => {
   const files = {
     "next.config.mjs": 'export default { serverExternalPackages: ["@langchain/core"] };',

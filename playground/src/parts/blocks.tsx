@@ -78,6 +78,19 @@ function drawLine(line: string, index: number): ReactNode {
   );
 }
 
+/** With line numbers, since an error names its line. */
+export function Script({ text }: { text: string }): ReactNode {
+  return (
+    <pre className="code script" tabIndex={0}>
+      {text.split(/(?<=\n)/).map((line, index) => (
+        <span key={index} className="row">
+          {line}
+        </span>
+      ))}
+    </pre>
+  );
+}
+
 /** Remarks on places in a value or a schema. */
 export function PathNotes({ notes }: { notes: readonly { path: string; message: string }[] }): ReactNode {
   return (

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { Card, Json, Labelled, Status, toneOf } from "../parts/blocks.js";
+import { Card, Json, Labelled, Script, Status, toneOf } from "../parts/blocks.js";
 import { Picker } from "../parts/picker.js";
 import { Result } from "../parts/result.js";
 import type { Span } from "../server.js";
@@ -14,8 +14,14 @@ export function Timeline({ run }: { run: Run }): ReactNode {
   const { rows, total } = layOut(run, useNow(run.status === "running"));
   const picked = rows.find(({ span }) => span.id === pickedId) ?? rows[0];
   if (!picked) return null;
+  const script = scriptOf(run, picked.span) ?? rows.find(({ span }) => span.script !== undefined)?.span.script;
   return (
     <>
+      {script !== undefined && (
+        <Card title="Script">
+          <Script text={script} />
+        </Card>
+      )}
       <Card title="Timeline" aside={<span className="hint">{timeSpan(total)}</span>}>
         <div className="timeline">
           <Picker
@@ -32,6 +38,11 @@ export function Timeline({ run }: { run: Run }): ReactNode {
       <Detail span={picked.span} />
     </>
   );
+}
+
+/** The script that this span runs, or that made its call. */
+function scriptOf(run: Run, span: Span | undefined): string | undefined {
+  return span && (span.script ?? scriptOf(run, run.spans.get(span.parentId ?? "")));
 }
 
 function useNow(isTicking: boolean): number {

@@ -62,9 +62,13 @@ export class Bridge<Request extends { context?: unknown }> {
     const { entries } = this.inventory;
     const legal = aliases([...entries.keys()], COMMON_NAMES);
     const fixed = this.#context;
+    const caller = isRecord(fixed) ? { catalog: this.inventory, context: fixed } : undefined;
     return [...entries]
-      .filter(([, entry]) => !isRecord(fixed) || isEnabled(this.inventory, entry, fixed))
-      .map(([name, entry]) => [legal.get(name) ?? name, entry]);
+      .filter(([, entry]) => !caller || isEnabled(this.inventory, entry, caller.context))
+      .map(([name, entry]) => {
+        const spec = entry.tool.specFor?.(entry, caller);
+        return [legal.get(name) ?? name, spec ? { ...entry, spec } : entry];
+      });
   }
 
   /** The options of the calls that this request makes. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import {
   actorFor,
   type AnsweredPause,
+  anyEntryNamed,
   fitsSchemaOf,
   getPause,
   listApprovals as listStored,
@@ -212,7 +213,7 @@ export async function resumePause(file: string, id: string, options: CallingOpti
 function checkResumable({ inside, context }: Loaded, { id, name, actor, runId }: AnsweredPause): void {
   if (runId)
     throw new UsageError(`Pause ${id} belongs to run "${runId}". Reply to it here, and resume the run in its agent.`);
-  const entry = inside.entries.get(name);
+  const entry = anyEntryNamed(inside, name);
   if (entry && actorFor(inside, entry, context, "A resume") !== actor) {
     throw new UsageError(`Pause ${id} belongs to another actor, "${actor}". Pass that caller's --context.`);
   }

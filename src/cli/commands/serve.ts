@@ -6,6 +6,7 @@ const EXAMPLES = `
 Examples:
   toolhaft serve tools.ts --context context.json
   toolhaft serve tools.ts --http 3000
+  toolhaft serve tools.ts --code
   toolhaft serve api.yaml --base-url https://api.example.com --header-env Authorization=API_AUTH`;
 
 export function serveCommand(program: Command): void {
@@ -18,6 +19,7 @@ export function serveCommand(program: Command): void {
     .addOption(storeOption())
     .addOption(yesOption())
     .option("--list-deferred", "list deferred tools too")
+    .option("--code", "serve run_code, whose scripts call the tools, in their place")
     .option("--http <PORT>", "serve at /mcp on this port, or on any free one for 0", readPort)
     .option("--host <ADDRESS>", "listen here, not on 127.0.0.1; needs a token or --verify")
     .addOption(new Option("--token <TOKEN>", "the bearer token that requests must carry").env("TOOLHAFT_TOKEN"))

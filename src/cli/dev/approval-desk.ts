@@ -1,5 +1,5 @@
 import { visible, visibleJson } from "../../adapters/mcp/visible.js";
-import { actorFor, type AnsweredPause, listOtherPauses } from "../../core.js";
+import { actorFor, type AnsweredPause, anyEntryNamed, listOtherPauses } from "../../core.js";
 import type { ApprovalRequest, Approver, Decision } from "../../protocol/approval.js";
 import type { Answerer, Pause } from "../../protocol/pause.js";
 import type { Loaded } from "../load-tools.js";
@@ -101,7 +101,7 @@ export function ownerOf(
   { inside, context }: Loaded,
   { name, actor, runId }: Pick<Pause, "name" | "actor" | "runId">,
 ): Owner {
-  const entry = inside.entries.get(name);
+  const entry = anyEntryNamed(inside, name);
   if (runId) return "agent";
   if (!entry) return "other_tools";
   try {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { storeResult } from "../../core.js";
+import { anyEntryNamed, storeResult } from "../../core.js";
 import type { ToolEvent } from "../../protocol/events.js";
 import type { ToolResult } from "../../protocol/result.js";
 import { causeOf, glimpse, statusOf } from "../calls/describe.js";
@@ -13,7 +13,7 @@ const LONGEST_TEXT = 100_000;
 const KEPT_PROGRESS = 20;
 const KEPT_REPAIRS = 100;
 
-type Opening = Pick<Span, "id" | "parentId" | "kind" | "name" | "pause" | "sent"> & { status?: string };
+type Opening = Pick<Span, "id" | "parentId" | "kind" | "name" | "pause" | "sent" | "script"> & { status?: string };
 
 type Reading = { json: unknown; repairs: ResultView["repairs"] };
 type RunningCall = { name: string; sent: string | object; reading?: Promise<Reading>; hasAsked?: boolean };
@@ -55,7 +55,13 @@ export class Recorder {
         this.#calling.set(id, { name: event.name, sent: event.arguments });
         // No event says that the model has finished, but its calls start only then.
         this.#change(modelOf(parentId), (model) => ({ status: "done", duration: model.duration ?? since(model) }));
-        return this.#start({ id, parentId, kind: "call", name: event.name, sent: sentText(event.arguments) });
+        return this.#start({
+          id,
+          parentId,
+          kind: "call",
+          name: event.name,
+          ...sentView(this.loaded, event.name, event.arguments),
+        });
       case "call_progress":
         return this.#change(id, ({ progress = [] }) => ({
           progress: [...progress.slice(1 - KEPT_PROGRESS), glimpse(event.data, 200)],
@@ -152,7 +158,7 @@ function since({ start }: Span): number {
 
 async function readAgain({ inside }: Loaded, { name, sent }: RunningCall): Promise<Reading> {
   try {
-    const entry = inside.entries.get(name);
+    const entry = anyEntryNamed(inside, name);
     const reading = await entry?.tool.reader.read(sent, entry.settings);
     // A sub-agent's tools are not among the entries.
     return reading?.ok ? reading : { json: typeof sent === "string" ? JSON.parse(sent) : sent, repairs: [] };
@@ -163,6 +169,21 @@ async function readAgain({ inside }: Loaded, { name, sent }: RunningCall): Promi
 
 function modelOf(stepId: string | undefined): string {
   return `${stepId} model`;
+}
+
+/** A script is shown as code, since in JSON it would be one long line. */
+function sentView({ inside }: Loaded, name: string, sent: string | object): Pick<Span, "sent" | "script"> {
+  const script = anyEntryNamed(inside, name)?.tool.onlyNests ? scriptIn(sent) : undefined;
+  return script === undefined ? { sent: sentText(sent) } : { script: sentText(script) };
+}
+
+function scriptIn(sent: string | object): string | undefined {
+  try {
+    const { code } = (typeof sent === "string" ? JSON.parse(sent) : sent) as { code?: unknown };
+    return typeof code === "string" ? code : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function sentText(sent: string | object): string {

@@ -61,6 +61,8 @@ export type Span = {
   status: string;
   /** The arguments as they were sent. */
   sent?: string;
+  /** In place of `sent`, for a call that runs a script. */
+  script?: string;
   /** What a model wrote, a run's answer, the reason for a decision, or the answer to a pause. */
   text?: string;
   usage?: Usage;

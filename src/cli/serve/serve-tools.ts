@@ -19,6 +19,7 @@ export type ServeOptions = DocumentOptions & {
   store?: string;
   yes?: boolean;
   listDeferred?: boolean;
+  code?: boolean;
   http?: number;
   host?: string;
   token?: string;
@@ -85,7 +86,7 @@ async function load(
     onError: (error: unknown) => note(`error: ${printable(messageOf(error))}`),
   };
   surviveStrayErrors();
-  return { box, settings };
+  return { box: options.code ? (await import("../../adapters/code/index.js")).codeMode(box) : box, settings };
 }
 
 /** With a verifier, callers differ, so a function is asked for each request and not once at the start. */

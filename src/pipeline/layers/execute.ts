@@ -95,11 +95,8 @@ function failureOf(attempt: FunctionAttempt, thrown: unknown): Outcome {
   const isLost = writes.doubtful.some((write) => write.isLost);
   // A call with steps makes its changes in them, so what a step threw says nothing more about the call itself.
   const isStepsOwn = tool.injection.hasSteps && isA(CallError, thrown) && isPassedOn(frame, thrown);
-  let result = failureFrom(
-    frame,
-    thrown,
-    isLost || (tool.effect === "write" && !isStepsOwn) ? "may have written" : "entered",
-  );
+  const mayHaveWritten = tool.onlyNests ? writes.completed.length > 0 : tool.effect === "write" && !isStepsOwn;
+  let result = failureFrom(frame, thrown, isLost || mayHaveWritten ? "may have written" : "entered");
   if (isLost && result.error.code === "tool_error") {
     const { message } = result.error;
     result = withCause(unknownOutcome(frame, `failed, saying ${JSON.stringify(message)}`), thrown);

@@ -5,7 +5,7 @@ import type { Semaphore } from "../semaphore.js";
 
 /** Keeps a toolbox to its `limits.concurrency`. */
 export const takeSlot: Layer = {
-  appliesTo: ({ slots }) => slots !== undefined,
+  appliesTo: ({ slots, tool }) => slots !== undefined && !tool.onlyNests,
   async run(frame, next) {
     const { entry, lineage, tool } = frame;
     if (lineage.above && hasSlotAbove(frame)) return next(frame);
@@ -22,6 +22,6 @@ export const takeSlot: Layer = {
 /** A nested call runs in the slot of the call above it, which would else wait for a slot that it holds itself. */
 function hasSlotAbove(frame: Frame): boolean {
   return ancestorsOf(frame).some(
-    ({ catalog, entry }) => catalog === frame.catalog || entry.slots === frame.entry.slots,
+    ({ catalog, entry, tool }) => !tool.onlyNests && (catalog === frame.catalog || entry.slots === frame.entry.slots),
   );
 }

@@ -1,5 +1,5 @@
 import type { Tool, ToolAnnotations } from "@modelcontextprotocol/server";
-import { isEnabled } from "../../../core.js";
+import { isEnabled, specOf } from "../../../core.js";
 import type { Effect } from "../../../protocol/call.js";
 import { isRecord, type JsonSchema } from "../../../protocol/json.js";
 import type { ToolSpec } from "../../../protocol/spec.js";
@@ -15,7 +15,9 @@ const ANNOTATIONS: Record<Effect, ToolAnnotations> = {
 
 export function listTools({ inventory, options }: Service, context: object | undefined): Tool[] {
   const entries = options.listDeferred ? [...inventory.entries.values()] : inventory.listed.entries;
-  return entries.filter((entry) => isEnabled(inventory, entry, context)).map(({ spec }) => toolOf(spec));
+  return entries
+    .filter((entry) => isEnabled(inventory, entry, context))
+    .map((entry) => toolOf(specOf(inventory, entry, context)));
 }
 
 function toolOf({ name, description, inputSchema, outputSchema, effect = "write", extras }: ToolSpec): Tool {

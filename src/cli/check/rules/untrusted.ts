@@ -1,4 +1,4 @@
-import { catalogsIn, type Inventory } from "../../../core.js";
+import { allEntriesOf, catalogsIn, type Inventory } from "../../../core.js";
 import { type Finding, findingOf } from "../finding.js";
 
 const LISTED = 3;
@@ -7,10 +7,10 @@ const LISTED = 3;
 export function unguardedWrites(inventory: Inventory): Finding[] {
   const hasPolicy = (inventory.surroundings.guards?.policy.length ?? 0) > 0;
   // The tools of an agent that is a tool count too, since their results reach the outer model through it.
-  const reachable = [...catalogsIn(inventory)].flatMap(({ entries }) => [...entries.values()]);
+  const reachable = [...catalogsIn(inventory)].flatMap(({ entries }) => allEntriesOf(entries.values()));
   const sources = reachable.filter(({ tool }) => tool.untrusted);
-  const writes = [...inventory.entries.values()].filter(
-    ({ tool, guards }) => tool.effect !== "read" && !tool.approval && !guards?.policy.length,
+  const writes = allEntriesOf(inventory.entries.values()).filter(
+    ({ tool, guards }) => tool.effect !== "read" && !tool.onlyNests && !tool.approval && !guards?.policy.length,
   );
   if (hasPolicy || sources.length === 0 || writes.length === 0) return [];
   const namesOf = (entries: typeof writes): string => {

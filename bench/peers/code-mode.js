@@ -1,0 +1,4 @@
+export {
+  experimental_continueCodeModeApproval as continueApproval,
+  experimental_runCodeMode as runCodeMode,
+} from "@ai-sdk/code-mode";

@@ -1,0 +1,156 @@
+import {
+  ancestorsOf,
+  announceReplay,
+  type Attempt,
+  type Call,
+  type Catalog,
+  findTarget,
+  nestedCallOf,
+  type Outcome,
+  outcomeInTurn,
+  refusalFrom,
+  runCall,
+  type Steps,
+} from "../../core.js";
+import { ToolError } from "../../protocol/errors.js";
+import { ignore, nextTurn } from "../../protocol/waiting.js";
+import { answerOf } from "./answer.js";
+import { type CodeLimits, tooSlow } from "./limits.js";
+import type { Beginning, Ending, Failure, Reply, ScriptCall, Start } from "./messages.js";
+import { type Thread, withThread } from "./thread.js";
+
+/** The artifact of `run_code`: what the script returned, as JSON holds it, and the lines that it logged. */
+export type ScriptResult = { value: unknown; logs: string[] };
+
+/** QuickJS stops a script at its limit, and can name the line. Inside a built-in it cannot, so the thread is ended this much later. */
+const OVERTIME = 250;
+const SHOWN_LOG_CHARS = 2000;
+const SHOWN_LINE_CHARS = 200;
+
+/**
+ * One entry into `run_code`. After a pause or a crash the script runs again from its first line, and takes the same
+ * path because the journal gives it the same beginning and the same results in the same order.
+ */
+export class Script {
+  readonly #code: string;
+  #logs: string[] = [];
+  /** For each call so far, by its id, a promise that resolves when the script may see how it ended. */
+  readonly #calls: Promise<void>[] = [];
+  readonly #replies: Reply[] = [];
+  #onReply: () => void = ignore;
+
+  constructor(
+    code: string,
+    private readonly attempt: Attempt,
+    private readonly catalog: Catalog,
+    private readonly limits: CodeLimits,
+  ) {
+    this.#code = withoutFence(code);
+  }
+
+  async run(steps: Steps): Promise<ScriptResult> {
+    const { attempt, limits } = this;
+    const beginning = await steps.run("begin", newBeginning, { effect: "read" });
+    const start: Start = { type: "start", code: this.#code, limits, ...beginning };
+    // The script above this one keeps its thread until this one ends, so waiting for a thread could be for ever.
+    const isBelowScript = ancestorsOf(attempt.frame).some(({ tool }) => tool.onlyNests);
+    const ending = await withThread(attempt.signal, isBelowScript, (thread) => this.#drive(thread, start));
+    // Calls that a failed script leaves open still end or pause before it does.
+    await Promise.all(this.#calls);
+    if (ending.type === "failed") throw new ToolError(this.#explain(ending));
+    const logs = [...this.#logs, ...this.#warnings()];
+    return { value: ending.json === undefined ? undefined : JSON.parse(ending.json), logs };
+  }
+
+  /** Hands the script one result at a time, and starts the calls that each leads to. */
+  async #drive(thread: Thread, start: Start): Promise<Ending> {
+    const { turns } = this.attempt;
+    let cpuMs = 0;
+    const tell = async (message: Start | Reply): Promise<Ending | undefined> => {
+      const report = await thread.ask(message, this.limits.cpuMs - cpuMs + OVERTIME);
+      if (!report) return { type: "failed", reason: tooSlow(this.limits) };
+      cpuMs = report.cpuMs;
+      for (const line of report.logs) this.#logs.push(line);
+      for (const [position, call] of report.calls.entries()) {
+        // A thousand calls in one turn would hold up the host's timers.
+        if (position > 0) await new Promise<void>(nextTurn);
+        this.#checkIsOpen();
+        this.#calls.push(this.#call(this.#calls.length, call));
+      }
+      return report.ending;
+    };
+    for (let message: Start | Reply = start; ; message = await this.#nextReply()) {
+      const ending = await turns.whileBusy(() => tell(message));
+      if (ending) return ending;
+    }
+  }
+
+  async #nextReply(): Promise<Reply> {
+    if (this.#replies.length === 0 && !this.attempt.isClosed)
+      await new Promise<void>((resolve) => (this.#onReply = resolve));
+    this.#checkIsOpen();
+    return this.#replies.shift() as Reply;
+  }
+
+  /** A script never hears of a pause or an abort, so it cannot catch one. The pipeline knows why, and ignores this error. */
+  #checkIsOpen(): void {
+    if (this.attempt.isClosed) throw new Error("The script was halted.");
+  }
+
+  async #call(id: number, { name, input }: ScriptCall): Promise<void> {
+    const { attempt, catalog } = this;
+    try {
+      const target = findTarget(catalog, { name, arguments: input }, attempt.frame.context);
+      const call = nestedCallOf(attempt, target, { name: target.entry.spec.name, arguments: input });
+      const outcome = await outcomeInTurn(call, runCall, announceReplay);
+      if (outcome.hostError) throw outcome.hostError;
+      this.#replies.push(replyOf(id, call, outcome));
+    } catch (thrown) {
+      // A mistake of the host's, such as a missing context value, is no answer: the call can be resumed once it is fixed.
+      attempt.turns.stop({ kind: "stopped", outcome: refusalFrom(attempt.frame, thrown) });
+    }
+    this.#onReply();
+  }
+
+  /** The script may have caught the error of a write whose outcome is unknown, but the model must still hear of it. */
+  #warnings(): string[] {
+    const { journal, path } = this.attempt.frame;
+    const lost = journal?.writesBelow(path).doubtful.filter(({ isLost }) => isLost) ?? [];
+    return Array.from(
+      new Set(lost.map(({ name }) => name)),
+      (name) => `A call to "${name}" may have taken effect. Do not repeat it without checking first.`,
+    );
+  }
+
+  #explain({ reason, line, kind }: Failure): string {
+    const lines = this.#code.split("\n");
+    // An unclosed bracket is noticed only after the last line.
+    const number = line && Math.min(line, lines.length);
+    const where = number ? ` ${kind === "time" ? "at or after" : "at"} line ${number}` : "";
+    const logged = this.#logs.join("\n");
+    return [
+      kind === "syntax"
+        ? `The script has a syntax error${where}, so nothing ran. ${reason}`
+        : `The script failed${where}. ${reason}`,
+      number && kind !== "time" && `Line ${number}: ${lines[number - 1]?.trim().slice(0, SHOWN_LINE_CHARS)}`,
+      logged &&
+        `${logged.length > SHOWN_LOG_CHARS ? "The end of its logs" : "Logs"}:\n${logged.slice(-SHOWN_LOG_CHARS)}`,
+    ]
+      .filter(Boolean)
+      .join("\n")
+      .toWellFormed();
+  }
+}
+
+function newBeginning(): Beginning {
+  return { now: Date.now(), seed: [...crypto.getRandomValues(new Int32Array(4))] };
+}
+
+function replyOf(id: number, { journal, path }: Call, { result }: Outcome): Reply {
+  return { type: "reply", id, now: journal?.step(path)?.ending?.at ?? 0, ...answerOf(result) };
+}
+
+/** Models often send code as Markdown. The fence's lines stay, empty, so that the others keep their numbers. */
+function withoutFence(code: string): string {
+  return /^\s*```\w*(\r?\n.*)```\s*$/s.exec(code)?.[1] ?? code;
+}
