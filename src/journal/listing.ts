@@ -5,6 +5,7 @@ import { type AnyRecord, type CallRecord, decodeIfKnown, labelsOf, labelsOfStore
 export type Listed<Kind extends AnyRecord = AnyRecord> = Seen<Kind> & { readonly key: string };
 
 const PAGE = 100;
+const LARGEST_PAGE = 10_000;
 
 function readable(records: readonly StoredRecord[]): Listed[] {
   return records.flatMap((stored) => {
@@ -43,7 +44,8 @@ export async function* findStored(store: Store, query: Partial<RecordQuery>): As
     if (isLast) return;
     const last = page[end];
     if (last) after = { position: labelsOfStored(last)?.position ?? 0, key: last.key };
-    else limit *= 2;
+    // Each page of what is due sorts all that is due, so a long backlog must take few pages.
+    if (!last || limit < LARGEST_PAGE) limit *= 2;
   }
 }
 
