@@ -29,6 +29,7 @@ export async function prepareResume(
   }
   const record = root.seen?.record;
   if (!record) throw noSuchPause(pauseId, "approval");
+  const noun = found?.pause.kind ? "Pause" : "Approval";
 
   if (!catalog.entries.has(record.name) && !record.result && root.seen?.state !== "running") {
     const journal = new Journal();
@@ -36,14 +37,14 @@ export async function prepareResume(
     // A call that has changed something must be told so, whichever toolbox is asked.
     if (journal.wroteBelow("") === "no") {
       throw new SetupError(
-        `Approval ${pauseId} is for tool "${record.name}", which this toolbox lacks. Resume it on the one that it paused in.`,
+        `${noun} ${pauseId} is for tool "${record.name}", which this toolbox lacks. Resume it on the one that it paused in.`,
       );
     }
   }
   const call = prepareStored(catalog, root.key, record, options, entrance);
   if (call) return call;
   throw new SetupError(
-    `Approval ${pauseId} belongs to another actor. Resume it with the context of the caller whose call it is.`,
+    `${noun} ${pauseId} belongs to another actor. Resume it with the context of the caller whose call it is.`,
   );
 }
 

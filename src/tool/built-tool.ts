@@ -49,9 +49,11 @@ export interface Tool<Input = unknown, Value = unknown, Context = NoContext>
   /** The call's events, the last of which holds its result. Leaving early cancels the call. */
   stream(...parameters: InvokeParameters<Input, Context>): AsyncGenerator<ToolEvent, ToolResult<Value>, undefined>;
   /** A copy with other options, as to put `approval` on a tool that you did not write. */
-  with(
-    options: ToolOptions<Input, Value, Context, Context> & { name?: string; description?: string },
-  ): Tool<Input, Value, Context>;
+  // The types come from `this`, since a callback that took `Value` would stop a tool from passing as a looser one.
+  with<ItsInput, ItsValue, ItsContext>(
+    this: Tool<ItsInput, ItsValue, ItsContext>,
+    options: NoInfer<ToolOptions<ItsInput, ItsValue, ItsContext, ItsContext>> & { name?: string; description?: string },
+  ): NoInfer<Tool<ItsInput, ItsValue, ItsContext>>;
 }
 
 type BareOptions = StartOptions & BatchOptions & { settle?: boolean };

@@ -80,7 +80,7 @@ function parentOf(subject: Tool<never, unknown, Caller>): Tool<never, unknown, C
     description: "Passes its input on.",
     input: { type: "object", additionalProperties: true },
     effect: "idempotent",
-    inject: { user, tools: runtime.tools },
+    inject: { user, tools: runtime.tools.required() },
     execute: (input, { tools }) => tools.call(subject, input as never),
   });
 }

@@ -10,6 +10,7 @@ import {
   type RunResult,
   steps,
   tool,
+  type Tool,
   toolbox,
   type ToolResult,
 } from "toolhaft";
@@ -61,6 +62,10 @@ expectTypeOf(await locate.invoke({ exact: true }, { answerer: () => 1 })).toEqua
 await locate.invoke({ exact: "yes" });
 // @ts-expect-error
 clientTool({ ...described, execute() {} });
+
+const guarded = locate.with({ approval: ({ exact }) => exact, toModel: ({ city }) => city });
+expectTypeOf(guarded).toEqualTypeOf(locate);
+export const loose: Tool<never, unknown, { user: { id: string } }>[] = [ship, guarded];
 
 const box = toolbox([ship, locate], { actor: ({ user }) => user.id });
 const clerk = agent({ name: "clerk", model, tools: box });

@@ -30,7 +30,7 @@ function shipping() {
     name: "ship",
     description: "Ships an order.",
     input: z.object({ speed: z.string().default("slow") }),
-    inject: { steps, tools: runtime.tools },
+    inject: { steps, tools: runtime.tools.required() },
     approval: ({ speed }) => speed !== "slow",
     async execute({ speed }, { steps, tools }) {
       await steps.run("buy", () => done.push(`buy ${speed}`));
