@@ -1,11 +1,13 @@
 import { AIMessage, type ToolMessage } from "@langchain/core/messages";
 import { Command, END, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
+import fc from "fast-check";
 import { createAgent } from "langchain";
 import { clientTool, steps, tool, toolbox } from "toolhaft";
 import { toLangChain } from "toolhaft/langchain";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { LangChainModel, type ScriptedCall, type Seen } from "../support/framework-models.js";
+import { LONG } from "../support/long.js";
 import { toolNodeGraph } from "./stacks.js";
 
 const GO = { messages: [{ role: "user", content: "Go." }] };
@@ -145,6 +147,28 @@ describe.each(Object.entries({ createAgent: underAgent, ToolNode: toolNodeGraph 
     expect(await resume("never")).toMatchObject([{ value: { ...question, problem: expect.stringContaining("fit") } }]);
     expect(await resume("sun")).toMatchObject([{ value: question }]);
     expect([await resume("tue"), done, texts()]).toEqual([[], ["label", "tue"], ["Booked."]]);
+  });
+
+  test("whatever is sent, a call runs only if it was shown and then approved", async () => {
+    const moves = fc.constantFrom("approve", "reject", "no id", "bad edit", "again", "no answer");
+    const plays = fc.array(fc.tuple(moves, fc.nat()), { maxLength: 7 });
+    const property = fc.asyncProperty(plays, async (played) => {
+      const { done, invoke, resume } = shop(build, ...payments(5, 50, 500));
+      const approved: unknown[] = [];
+      let waiting = await invoke(GO);
+      let byId: object | undefined;
+      for (const [move, pick] of played) {
+        const chosen = waiting[pick % waiting.length];
+        if (!chosen) break;
+        if (move === "approve" || (move === "no id" && waiting.length === 1)) approved.push(chosen.value.args.amount);
+        if (move === "approve" || move === "reject") byId = { [chosen.id]: { type: move } };
+        if (move === "bad edit") byId = { [chosen.id]: { type: "edit", args: { amount: "lots" } } };
+        const answer = move === "no id" ? YES : move === "no answer" ? undefined : byId;
+        waiting = await (answer ? resume(answer) : invoke(null));
+        expect(done).toEqual(approved);
+      }
+    });
+    await fc.assert(property, { seed: 21, numRuns: LONG ? 500 : 25 });
   });
 
   test("a client tool is an interrupt, whose answer is its value", async () => {
