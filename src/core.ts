@@ -3,7 +3,7 @@
 export { agent, settingsOfAgent } from "./agent/agent.js";
 export type { AgentSettings } from "./agent/plan.js";
 export { KeyReused } from "./agent/thread/drive-thread.js";
-export { readThread } from "./agent/thread/thread.js";
+export { readThread, threadOf } from "./agent/thread/thread.js";
 export type { Thread } from "./agent/thread/types.js";
 export type { CallView, MessageView, ThreadView } from "./agent/thread/view.js";
 export { isForCaller, messageIdOf, toolCallIdOf } from "./agent/thread/waiting.js";
@@ -30,7 +30,7 @@ export {
 export { isOpen, type NoteRecord } from "./journal/records.js";
 export { restoreResult, type StoredResult, storeResult } from "./journal/stored-result.js";
 export type { UnknownOutcome } from "./journal/unknown-outcomes.js";
-export { allPausesAt, type AskedPause, withdraw } from "./journal/waiting-calls.js";
+export { allPausesAt, type AskedPause, withdraw, SURE_RETENTION } from "./journal/waiting-calls.js";
 export { actorFor, actorOf, hasActor } from "./pipeline/actor.js";
 export { startOf, withinBudget } from "./pipeline/budget.js";
 export { contentFrom, defaultContent, Rendered } from "./pipeline/content.js";
@@ -68,6 +68,7 @@ export {
   wasThrown,
 } from "./pipeline/results.js";
 export { Semaphore } from "./pipeline/semaphore.js";
+export { memoryStore } from "./stores/memory.js";
 export { buildTool, type Tool } from "./tool/built-tool.js";
 export { DEFINITION_FIELDS } from "./tool/check-definition.js";
 export { compileTool, type LooseDefinition } from "./tool/compile.js";

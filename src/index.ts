@@ -2,7 +2,7 @@ export { agent } from "./agent/agent.js";
 export { expandContext } from "./agent/built-in/expand-context.js";
 export { readResult } from "./agent/built-in/read-result.js";
 export { searchTools } from "./agent/built-in/search-tools.js";
-export type { Thread, ThreadInfo, ThreadQuery } from "./agent/thread/types.js";
+export type { SendOptions, Thread, ThreadInfo, ThreadQuery } from "./agent/thread/types.js";
 export type { Agent, AgentOptions, RunOptions, StepChoices, StepInfo, TokenWindow } from "./agent/types.js";
 export * from "./arguments/index.js";
 export { fromContext, type HostKey, type Injections, type RuntimeKey } from "./context/keys.js";

@@ -36,7 +36,7 @@ export type Cut = { start: number; summary?: string };
 
 /** What only a thread's log holds. There each run begins with `turn`, in place of `start`. */
 export type ThreadEntry =
-  /** `index` counts the messages before this one. */
+  /** `index` counts the messages before this one. A turn with the index of the one before it takes that one's place. */
   | { type: "turn"; runId: string; index: number; message: UserMessage; key?: string }
   /** Closes a step whose calls still wait, by giving each of them a stand-in result. */
   | { type: "standIns"; calls: WaitingCall[]; results: ToolResult[] }

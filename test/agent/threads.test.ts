@@ -65,6 +65,24 @@ describe("a thread", () => {
     expect(linesOf(await thread.messages())).toEqual(["user: Hi", "assistant: Hello."]);
   });
 
+  it("puts a message in the place of one that got no reply, only when asked to", async () => {
+    const { thread } = desk([new Error("down"), "one", new Error("too long"), "two", "three"], { window: 2 });
+    await thread.send("a");
+    await thread.send("b");
+    await thread.send("c");
+    for (const text of ["d", "e"]) await thread.send(text, { replaceUnanswered: true });
+    const expected = [
+      "user: a",
+      "user: b",
+      "assistant: one",
+      "user: d",
+      "assistant: two",
+      "user: e",
+      "assistant: three",
+    ];
+    expect(linesOf(await thread.messages())).toEqual(expected);
+  });
+
   it("stops a turn, and goes on afterwards", async () => {
     const { step, begun } = hanging();
     const { thread, support } = desk([step, "Hello."]);

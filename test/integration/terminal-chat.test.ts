@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { ledger, TOOLS } from "../cli/fixture.js";
 import { toolhaft } from "../support/command.js";
@@ -130,4 +133,29 @@ test.for([
   expect(stdout).toContain("✗ pay  approval_required");
   expect(stdout).toMatch(/Half done\.\nPardon\?\n$/);
   expect([status, paid()]).toEqual([0, [5]]);
+});
+
+test("--thread goes on with a conversation in the store, and says so if there is no store", async () => {
+  const server = await serve({ text: "Hello, Ana." }, { text: "Ana." });
+  const folder = mkdtempSync(join(tmpdir(), "toolhaft-chat-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const words = ["chat", TOOLS, "--model", "openai:any", "--model-url", `${server.url}/v1`, "--thread", "mine"];
+  expect((await toolhaft(words, { input: "Hi\n", env: KEYS })).stderr).toContain("Add --store FILE");
+  for (const input of ["I am Ana\n", "Who am I?\n"])
+    await toolhaft([...words, "--store", join(folder, "chat.db")], { input, env: KEYS });
+  expect(server.requests[1]?.messages).toMatchObject(
+    ["I am Ana", "Hello, Ana.", "Who am I?"].map((content) => ({ content })),
+  );
+});
+
+test("a tool's question is a prompt", async () => {
+  const server = await serve({ calls: [{ name: "book", arguments: {} }] }, { text: "See you then." });
+  const tools = join(import.meta.dirname, "chat-question.ts");
+  const person = terminal(`toolhaft chat ${tools} --model openai:local --model-url ${server.url}/v1`, KEYS);
+  await person.shows(PROMPT);
+  person.type("Book");
+  await person.shows(/Which day\?[^]*Answer:$/);
+  person.type("tue");
+  await person.shows("See you then.");
+  expect(JSON.stringify(server.requests[1])).toContain("Booked for tue.");
 });

@@ -50,6 +50,11 @@ export class ThreadHistory extends History {
     return this.standIns.size > 0;
   }
 
+  /** Whether nothing at all has followed the user's latest message. */
+  get isUnanswered(): boolean {
+    return this.step === 0 && this.turn?.index === this.length - 1;
+  }
+
   override apply(entry: RunEntry): void {
     if (entry.type === "turn") this.#begin(entry);
     else if (entry.type === "standIns") this.#addStandIns(entry.calls, entry.results);
@@ -71,6 +76,7 @@ export class ThreadHistory extends History {
     const { waiting, cut, untrusted } = this;
     this.checkpoint = copyData({ index: turn.index, state, offered, waiting, cut, untrusted });
     this.saved = { input: copyData(turn.message), state, offered, expanded: 0 };
+    this.messages.length = turn.index - this.skipped;
     this.inputIndex = this.messages.push(turn.message) - 1;
     this.results = [];
     this.usage = noUsage();

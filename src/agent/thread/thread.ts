@@ -17,7 +17,7 @@ import type { AgentSettings } from "../plan.js";
 import { driveThread } from "./drive-thread.js";
 import { snapshotOf } from "./results.js";
 import { type Address, StoredThread } from "./stored-thread.js";
-import type { Thread, ThreadInfo, ThreadQuery } from "./types.js";
+import type { SendOptions, Thread, ThreadInfo, ThreadQuery } from "./types.js";
 import { type ThreadView, viewOf } from "./view.js";
 import { callKeyOf } from "./waiting.js";
 
@@ -32,10 +32,10 @@ export function threadOf(agent: AgentSettings, id: string, given: WithContext = 
   const { context } = given;
   const address = { ...ownerOf(agent, context), threadId: id };
 
-  async function send(content: unknown, options: CallOptions = {}): Promise<RunResult> {
-    checkOptionNames("send()", options, ["key", ...RESUME_OPTIONS]);
+  async function send(content: unknown, options: SendOptions = {}): Promise<RunResult> {
+    checkOptionNames("send()", options, ["key", "replaceUnanswered", ...RESUME_OPTIONS]);
     if (options.key !== undefined) checkKey(options.key);
-    const sent = { message: messageOf(content), key: options.key };
+    const sent = { message: messageOf(content), key: options.key, replaces: options.replaceUnanswered === true };
     return (await driveThread(agent, address, sent, { ...options, context })) as RunResult;
   }
 

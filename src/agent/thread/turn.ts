@@ -17,8 +17,8 @@ import type { ThreadHistory } from "./history.js";
 import type { StoredThread } from "./stored-thread.js";
 import { callKeyOf, dueAtOf, isForCaller, join, repeatedBy, resumeWaiting, standInsFor } from "./waiting.js";
 
-/** A user's message, with the key that it was sent under. */
-export type Sent = { readonly message: UserMessage; readonly key: string | undefined };
+/** A user's message, with the key that it was sent under. `replaces` is the option `replaceUnanswered`. */
+export type Sent = { readonly message: UserMessage; readonly key: string | undefined; readonly replaces: boolean };
 
 /** One send or resume of a thread. It runs the agent's usual loop, and deals with the calls that wait around it. */
 export class Turn {
@@ -65,8 +65,10 @@ export class Turn {
     if (stop && !sent) return stop;
     if (sent) {
       await this.#closeStep();
-      if (sent.key !== undefined) await this.thread.noteSend(sent.key);
-      await this.run.commit({ type: "turn", runId: this.runId, index: history.length, ...sent });
+      const { message, key, replaces } = sent;
+      const index = replaces && history.isUnanswered ? history.length - 1 : history.length;
+      if (key !== undefined) await this.thread.noteSend(key);
+      await this.run.commit({ type: "turn", runId: this.runId, index, message, key });
       this.run = this.#liveRun();
       driver = this.#driver(lineage);
     }

@@ -4,15 +4,20 @@ import type { ToolEvent } from "../../protocol/events.js";
 import type { Message } from "../../protocol/model.js";
 import type { RunResult, RunState } from "../../protocol/run.js";
 
+export type SendOptions = CallOptions & {
+  /** If the last message got no reply, this one takes its place. Use it when the provider may have refused that message. */
+  replaceUnanswered?: boolean;
+};
+
 /** A conversation that is kept in the toolbox's store. Each message that you send starts a turn, which is a run. */
 export interface Thread<Output = unknown> {
   readonly id: string;
   /** Adds the user's message and lets the model answer, once any turn in progress has ended. A repeated `key` adds nothing. */
-  send(message: string | readonly ContentPart[], options?: CallOptions): Promise<RunResult<RunState, Output>>;
+  send(message: string | readonly ContentPart[], options?: SendOptions): Promise<RunResult<RunState, Output>>;
   /** `send`, as events. Leaving early cancels the turn. */
   stream(
     message: string | readonly ContentPart[],
-    options?: CallOptions,
+    options?: SendOptions,
   ): AsyncGenerator<ToolEvent, RunResult<RunState, Output>, undefined>;
   /** Runs the waiting calls that have been answered, and takes up a turn that failed, was stopped or lost its process. */
   resume(options?: Omit<CallOptions, "key">): Promise<RunResult<RunState, Output>>;

@@ -75,6 +75,7 @@ function messagesOf(entries: readonly RunEntry[]) {
   const unfinished = new Map<CallView, string>();
   let { runId = "" } = (entries[0] ?? {}) as Partial<TurnEntry>;
   let step = 0;
+  let start: number | undefined;
   let calls: CallView[] = [];
   function finish(call: CallView, result: ToolResult): void {
     if (result.status === "pending")
@@ -85,7 +86,8 @@ function messagesOf(entries: readonly RunEntry[]) {
 
   for (const entry of entries) {
     if (entry.type === "turn") {
-      [runId, step] = [entry.runId, 0];
+      if (entry.index === start) messages.pop();
+      [runId, step, start] = [entry.runId, 0, entry.index];
       messages.push({ id: messageIdOf(runId), runId, role: "user", content: entry.message.content, key: entry.key });
     } else if (entry.type === "reply") {
       step++;

@@ -9,6 +9,7 @@ const MOST_LINES = 6;
 
 const ENDINGS: Partial<Record<RunResult["status"], string>> = {
   aborted: "Cancelled.",
+  paused: "A call is waiting. Once it has been answered, your next message takes it up.",
   max_steps: "The model used all of its steps. Tell it to go on, or raise --max-steps.",
   truncated: "The reply was cut off.",
   refused: "The model refused.",

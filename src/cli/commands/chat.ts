@@ -26,6 +26,7 @@ export function chatCommand(program: Command): void {
     .addOption(modelUrlOption())
     .option("--instructions <TEXT>", "the system prompt")
     .option("--max-steps <N>", "how often the model may be asked in a turn (default: 20)", readSteps)
+    .option("--thread <ID>", "keep the conversation in the store under this id, and go on with it")
     .addOption(contextOption())
     .addOption(yesOption())
     .addOption(storeOption())

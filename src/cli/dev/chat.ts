@@ -1,22 +1,26 @@
-import { agent } from "../../core.js";
-import type { Listener } from "../../protocol/events.js";
-import type { Message, Model } from "../../protocol/model.js";
-import type { RunResult } from "../../protocol/run.js";
+import { memoryStore, type MessageView, readThread, type StartOptions, type Thread } from "../../core.js";
+import { secretId } from "../../protocol/ids.js";
+import { ignore } from "../../protocol/waiting.js";
+import { type ChatSettings, openThread } from "../chat/open-thread.js";
+import type { Loaded } from "../load-tools.js";
 import type { Feed } from "./feed.js";
 import { Refusal } from "./problems.js";
 import type { Runner } from "./runner.js";
 import type { TurnView } from "./views.js";
 
-export type ChatSettings = { model: Model; instructions: string | undefined };
+export type { ChatSettings };
 
-/** `messages` and `state` are what the next turn starts from, and `turns` is how the page shows them. */
-type Conversation = Pick<RunResult, "messages" | "state"> & { turns: TurnView[]; unfinished?: { text?: string } };
+/** `turns` is how the page shows the thread. `unfinished` is what Retry would send, or with no text resume. */
+type Conversation = { threadId: string; turns: TurnView[]; unfinished?: { text?: string } };
 
+const STEPS_AT_A_TIME = 20;
 const CAN_GO_ON = ["failed", "aborted", "max_steps"];
 
 /** The one conversation, which every tab shares. */
 export class Chat {
-  #conversation: Conversation = { messages: [], state: {}, turns: [] };
+  #conversation: Conversation = { threadId: secretId(), turns: [] };
+  /** For tools with no durable store. Their own goes with each reload, and the chat must not. */
+  readonly #memory = memoryStore();
 
   constructor(
     private readonly runner: Runner,
@@ -37,42 +41,54 @@ export class Chat {
 
   clear(): void {
     for (const { traceId } of this.#conversation.turns) this.runner.cancel(traceId);
-    this.#conversation = { messages: [], state: {}, turns: [] };
+    this.#conversation = { threadId: secretId(), turns: [] };
     this.#publish();
   }
 
   /** With no `text`, the model is asked to go on. `earlier` are the turns to show above this one. */
   #takeTurn(text: string | undefined, earlier: readonly TurnView[]): string {
-    const { settings } = this;
     const conversation = this.#conversation;
-    if (!settings) throw new Refusal(409, "There is no model. Start toolhaft dev with --model PROVIDER:NAME.");
+    if (!this.settings) throw new Refusal(409, "There is no model. Start toolhaft dev with --model PROVIDER:NAME.");
     if (conversation.turns.some(({ traceId }) => this.runner.isRunning(traceId))) {
       throw new Refusal(409, "The model is still answering.");
     }
-    const said: Message[] = text === undefined ? [] : [{ role: "user", content: [{ type: "text", text }] }];
-    const messages = [...conversation.messages, ...said];
     const turn: TurnView = { traceId: "", text, isDropped: false };
-
-    turn.traceId = this.runner.start({ kind: "turn", title: text ?? "Retry" }, async ({ box }, options) => {
-      // Taken from the event, since a run that throws may have made calls, and the model must know of them.
-      let ended: RunResult | undefined;
-      const onEvent: Listener = (event) => {
-        if (event.type === "run_end" && event.parentId === undefined) ended = event.result;
-        return options.onEvent?.(event);
-      };
-      try {
-        const assistant = agent({ ...settings, tools: box });
-        const run = await assistant.run(messages, { ...options, onEvent, state: conversation.state });
-        if (run.status === "failed") throw run.error;
-        return run.status;
-      } finally {
-        keep(conversation, turn, ended && ended.messages.length > messages.length ? ended : undefined);
-        this.#publish();
-      }
-    });
+    turn.traceId = this.runner.start({ kind: "turn", title: text ?? "Retry" }, (loaded, options) =>
+      this.#drive(conversation, turn, loaded, options).finally(() => this.#publish()),
+    );
     Object.assign(conversation, { turns: [...earlier, turn], unfinished: undefined });
     this.#publish();
     return turn.traceId;
+  }
+
+  async #drive(
+    conversation: Conversation,
+    turn: TurnView,
+    loaded: Loaded,
+    { context: _, ...options }: StartOptions,
+  ): Promise<string> {
+    const { text } = turn;
+    const store = loaded.inside.store.durable ? loaded.inside.store : this.#memory;
+    const open = (maxSteps?: number): Thread =>
+      openThread(loaded, { ...(this.settings as ChatSettings), maxSteps }, conversation.threadId, store);
+    let status = "failed";
+    let before: MessageView | undefined;
+    try {
+      before = await lastMessageOf(open());
+      // A reload that changes the actor or the store leads to another thread, which has none of the turns on the page.
+      if (!before) for (const earlier of conversation.turns) earlier.isDropped ||= earlier !== turn;
+      const run = await (text === undefined
+        ? open((before?.role === "assistant" ? before.step : 0) + STEPS_AT_A_TIME).resume(options)
+        : open(STEPS_AT_A_TIME).send(text, { ...options, replaceUnanswered: true }));
+      if (run.status === "failed") throw run.error;
+      return (status = run.status);
+    } finally {
+      const after = await Promise.resolve()
+        .then(() => lastMessageOf(open()))
+        .catch(ignore);
+      turn.isDropped = !after || after.role === "user" || after.id === before?.id;
+      conversation.unfinished = turn.isDropped ? { text } : CAN_GO_ON.includes(status) ? {} : undefined;
+    }
   }
 
   #publish(): void {
@@ -81,14 +97,7 @@ export class Chat {
   }
 }
 
-/** A message that got no reply is dropped, since it may be what the provider refused. */
-function keep(conversation: Conversation, turn: TurnView, replied: RunResult | undefined): void {
-  turn.isDropped = !replied;
-  if (!replied) {
-    conversation.unfinished = { text: turn.text };
-    return;
-  }
-  conversation.messages = replied.messages;
-  conversation.state = replied.state;
-  conversation.unfinished = CAN_GO_ON.includes(replied.status) ? {} : undefined;
+/** The last message of the thread's latest turn. */
+async function lastMessageOf(thread: Thread): Promise<MessageView | undefined> {
+  return (await readThread(thread, { from: "latest" }))?.messages.at(-1);
 }
