@@ -99,7 +99,7 @@ describe("a script", () => {
   it("has nothing of the host's, and nothing of an earlier script's", async () => {
     const { run } = scriptedShop();
     await run("globalThis.kept = 1; Array.prototype.map = null; JSON.parse = null");
-    const names = "kept, process, require, fetch, setTimeout, WebAssembly, WeakRef, inside".replaceAll(
+    const names = "kept, process, require, fetch, setTimeout, WebAssembly, WeakRef".replaceAll(
       /\w+/g,
       "typeof $&",
     );

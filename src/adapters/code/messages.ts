@@ -12,7 +12,7 @@ export type Answer = { kind: "json" | "string" | "undefined" | "error"; text: st
 /** `id` counts the script's calls from 0, and `now` is the time at which the call ended. */
 export type Reply = Answer & { type: "reply"; id: number; now: number };
 
-/** The host has no more use for a script that has not ended. This gets no report. */
+/** The host has no more use for the script. This comes before every next `Start`, and gets no report. */
 export type Drop = { type: "drop" };
 
 export type ScriptCall = { name: string; input: string };

@@ -1,54 +1,19 @@
-import { Intrinsics, JSException, type JSValueHandle, QuickJS, type QuickJSOptions, type Snapshot } from "quickjs-wasi";
+import { JSException, type JSValueHandle, type QuickJS } from "quickjs-wasi";
 import { transform } from "sucrase";
 import { tooSlow } from "../limits.js";
 import type { Ending, Failure, Reply, Report, ScriptCall, Start } from "../messages.js";
-import { type Inside, type Outside, prelude } from "./prelude.js";
+import type { Machine, Tenant } from "./machine.js";
+import type { Outside } from "./prelude.js";
 
-const OUTSIDE: readonly (keyof Outside)[] = ["call", "log", "returned", "threw"];
-const STACK_BYTES = 256 * 1024;
 const DEEPEST_VALUE = 64;
 /** The host hashes each input in one go, and a longer one would hold up its event loop. */
 const LONGEST_INPUT = 4 * 2 ** 20;
 const LONGEST_REASON = 4000;
 
-/** QuickJS with the prelude run. Each script starts from a copy, which is quicker than a start from nothing. */
-export type Image = { readonly wasm: QuickJSOptions["wasm"]; readonly snapshot: Snapshot };
-
-/** All that QuickJS can ask of the system. It gets a clock that the host sets, and nowhere to write. */
-function systemWith(now: () => number): QuickJSOptions["wasi"] {
-  const [SUCCESS, BAD_FILE] = [0, 8];
-  return (memory) => ({
-    clock_time_get(_clock: number, _precision: bigint, address: number) {
-      new DataView(memory.buffer).setBigUint64(address, BigInt(now()) * 1_000_000n, true);
-      return SUCCESS;
-    },
-    fd_write: () => BAD_FILE,
-  });
-}
-
-export async function prepareImage(bytes: Uint8Array<ArrayBuffer>): Promise<Image> {
-  const wasm = await WebAssembly.compile(bytes);
-  // A weak reference would show when garbage is collected, which need not be the same in a replay.
-  const vm = await QuickJS.create({
-    wasm,
-    wasi: systemWith(() => 0),
-    intrinsics: Intrinsics.ALL & ~Intrinsics.WEAK_REF,
-  });
-  const outside = vm.newObject();
-  for (const name of OUTSIDE)
-    outside.setProp(
-      name,
-      vm.newFunction(name, () => vm.undefined),
-    );
-  vm.global.setProp("inside", vm.callFunction(vm.evalCode(`(${String(prelude)})`, "prelude"), vm.undefined, outside));
-  return { wasm, snapshot: vm.snapshot() };
-}
-
-/** One script, in a WebAssembly instance of its own. Given the same start and replies, it gives the same reports. */
-export class Guest {
-  #vm!: QuickJS;
-  #inside!: JSValueHandle;
-  #now: number;
+/** One script, on an unused machine. Given the same start and replies, it gives the same reports. */
+export class Guest implements Tenant {
+  now: number;
+  readonly #vm: QuickJS;
   #calls: ScriptCall[] = [];
   #logs: string[] = [];
   readonly #used = { cpuMs: 0, calls: 0, inputChars: 0, logChars: 0 };
@@ -61,45 +26,40 @@ export class Guest {
   /** By promise, the rejections that nothing has handled so far. */
   readonly #unhandled = new Map<number, { promise: JSValueHandle; reason: JSValueHandle }>();
 
-  private constructor(private readonly start: Start) {
-    this.#now = start.now;
+  constructor(
+    private readonly machine: Machine,
+    private readonly start: Start,
+  ) {
+    this.now = start.now;
+    this.#vm = machine.vm;
+    machine.tenant = this;
   }
 
-  static async from({ wasm, snapshot }: Image, start: Start): Promise<Guest> {
-    const guest = new Guest(start);
-    const vm = await QuickJS.restore(snapshot, {
-      wasm,
-      wasi: systemWith(() => guest.#now),
-      timezoneOffset: 0,
-      memoryLimit: start.limits.memoryBytes,
-      maxStackSize: STACK_BYTES,
-      interruptHandler: () => guest.#breach !== undefined || performance.now() > guest.#deadline,
-      onUnhandledRejection: (promise, reason, isHandled) => guest.#noteRejection(promise, reason, isHandled),
-    });
-    guest.#vm = vm;
-    guest.#inside = vm.global.getProp("inside");
-    for (const name of OUTSIDE) {
-      vm.registerHostCallback(name, (...given) => {
-        const [first, second] = given.map((each) => (each.isUndefined ? undefined : each.toString()));
-        if (!guest.#breach) guest.#outside[name](first as string, second as string);
-        return vm.undefined;
-      });
-    }
-    return guest;
+  get mustStop(): boolean {
+    return this.#breach !== undefined || performance.now() > this.#deadline;
+  }
+
+  /** QuickJS may have been stopped in the middle of its own code, so its machine cannot be used again. */
+  get wasCutShort(): boolean {
+    return this.#breach !== undefined;
+  }
+
+  hear(name: keyof Outside, first: string | undefined, second: string | undefined): void {
+    if (!this.#breach) this.#outside[name](first as string, second as string);
   }
 
   begin(): Report {
     return this.#untilIdle(() => {
       const script = this.#compile();
-      if (script) this.#enter("run", script, this.#vm.hostToHandle(this.start.seed));
+      if (script) this.machine.enter("run", script, this.#vm.hostToHandle(this.start.seed));
     });
   }
 
   resume({ id, now, kind, text, code }: Reply): Report {
-    this.#now = Math.max(this.#now, now);
+    this.now = Math.max(this.now, now);
     this.#unanswered--;
     return this.#untilIdle(() =>
-      this.#enter("settle", ...[id, kind, text, code].map((each) => this.#vm.hostToHandle(each))),
+      this.machine.enter("settle", ...[id, kind, text, code].map((each) => this.#vm.hostToHandle(each))),
     );
   }
 
@@ -136,7 +96,7 @@ export class Guest {
   /** Gives the script as a function, or ends it if it cannot be read. */
   #compile(): JSValueHandle | undefined {
     // The opening stays on the first line, so that line numbers are those of the script.
-    const source = `delete globalThis.inside, async function () {${this.start.code}\n}`;
+    const source = `(async function () {${this.start.code}\n})`;
     try {
       return this.#vm.evalCode(
         transform(source, { transforms: ["typescript"], disableESTransforms: true, keepUnusedImports: true }).code,
@@ -149,15 +109,6 @@ export class Guest {
       this.#breach = { type: "failed", reason, line: loc?.line ?? lineIn(stack), kind: "syntax" };
       return undefined;
     }
-  }
-
-  /** Calls a function of the prelude, and gives what it returned as text. */
-  #enter(name: keyof Inside, ...given: JSValueHandle[]): string {
-    const returned = this.#inside
-      .getProp(name)
-      .consume((method) => this.#vm.callFunction(method, this.#vm.undefined, ...given));
-    for (const handle of given) handle.dispose();
-    return returned.consume(String);
   }
 
   /** Does `work` and all that follows from it, until the script has ended or waits for a call. */
@@ -209,7 +160,7 @@ export class Guest {
   }
 
   /** The handles are kept, so that no other promise can get the same identity. */
-  #noteRejection(promise: JSValueHandle, reason: JSValueHandle, isHandled: boolean): void {
+  noteRejection(promise: JSValueHandle, reason: JSValueHandle, isHandled: boolean): void {
     if (!isHandled) return void this.#unhandled.set(promise.identity, { promise: promise.dup(), reason: reason.dup() });
     for (const handle of Object.values(this.#unhandled.get(promise.identity) ?? {})) handle.dispose();
     this.#unhandled.delete(promise.identity);
@@ -218,7 +169,7 @@ export class Guest {
   /** Without this, the model would take a failed call that it did not await for a success. */
   #logUnhandled(): void {
     for (const { reason } of this.#unhandled.values()) {
-      if (!this.#breach) this.#outside.log(`Nothing caught this error: ${this.#enter("show", reason)}`);
+      this.hear("log", `Nothing caught this error: ${this.machine.enter("show", reason)}`, undefined);
     }
   }
 }
