@@ -27,7 +27,9 @@ export type JournalEntry =
   /** The parent is about to see this result. `note` is for the model, and `at` sets the clock of a script. */
   | (Place & { type: "result"; at: number; result: StoredResult; wrote: Wrote; isFinal: boolean; note?: string })
   /** The parent failed. If it is entered again, the failures that are not final are tried again. */
-  | { type: "failure"; parent: string };
+  | { type: "failure"; parent: string }
+  /** A script failed beside a lost write. Once that is settled it is entered again, and all else must be as it was. */
+  | { type: "blocked"; parent: string };
 
 type ResultEntry = Extract<JournalEntry, { type: "result" }>;
 
@@ -166,6 +168,7 @@ export class Journal {
 
   #apply(entry: JournalEntry): Step | undefined {
     if (entry.type === "failure") return this.#forgetFailures(entry.parent);
+    if (entry.type === "blocked") return this.#forgetLostWrites(entry.parent);
     const step = this.#steps.get(entry.path) ?? this.#addStep(entry);
     if (entry.type === "write") Object.assign(step, { write: entry, isWrite: true });
     else if (entry.type === "pause") Object.assign(step, { hasPaused: true, hasEnded: false, isWrite: entry.isWrite });
@@ -185,13 +188,21 @@ export class Journal {
 
   #forgetFailures(parent: string): undefined {
     this.#orders.delete(parent);
-    for (const step of this.stepsOf(parent)) {
-      if (!step.ending || step.ending.isFinal) continue;
-      if (step.ending.wrote === "no") step.write = step.isWrite = undefined;
-      step.ending = step.live = undefined;
-      step.hasEnded = true;
-    }
+    for (const step of this.stepsOf(parent)) forgetUnlessFinal(step);
   }
+
+  #forgetLostWrites(parent: string): undefined {
+    for (const step of this.stepsOf(parent)) if (step.ending?.wrote === "unknown") forgetUnlessFinal(step);
+    const order = this.orderOf(parent).filter((path) => this.step(path)?.ending);
+    this.#orders.set(parent, order);
+  }
+}
+
+function forgetUnlessFinal(step: Step): void {
+  if (!step.ending || step.ending.isFinal) return;
+  if (step.ending.wrote === "no") step.write = step.isWrite = undefined;
+  step.ending = step.live = undefined;
+  step.hasEnded = true;
 }
 
 function listIn<Item>(lists: Map<string, Item[]>, key: string): Item[] {

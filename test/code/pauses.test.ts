@@ -102,6 +102,29 @@ it("stays paused when a resume lacks a context value", async () => {
   expect([valueOf(await box.resume(id, { context })), paid]).toEqual(["db", [200]]);
 });
 
+it("goes on once a lost write is settled, and sees all else as before", async () => {
+  const { order, pay, paid } = shop();
+  let isDown = true;
+  const flaky = tool({
+    name: "flaky",
+    description: "Read.",
+    effect: "read",
+    execute: () => (isDown ? Promise.reject(new Error("down")) : 2),
+  });
+  const slow = tool({ name: "slow", description: "Read.", effect: "read", execute: () => sleep(100) });
+  const wire = tool({ name: "wire", description: "Wire.", execute: () => Promise.reject(new Error("lost")) });
+  const box = codeMode(toolbox([order, pay, flaky, slow, wire]));
+  const call = scriptCall(`
+    await tools.pay({ amount: await tools.flaky().catch(() => 1) });
+    await Promise.all([tools.slow(), tools.order({ id: 1 })].map((read, n) => read.then(() => tools.pay({ amount: 10 + n + Math.random() }))));
+    return tools.wire();`);
+  expect(outcomeOf(await box.execute(call, { key: "k" }))).toBe("outcome_unknown");
+  const [lost] = await box.unknownOutcomes();
+  isDown = false;
+  await box.settle(lost!.id, { happened: true, value: "wired" });
+  expect([valueOf(await box.execute(call, { key: "k" })), paid.length]).toEqual(["wired", 3]);
+});
+
 /** Expressions that give a promise of a number. `N` becomes a number of that place's own, and `x` is the latest value. */
 const { expression } = fc.letrec<{ expression: string }>((tie) => {
   const inner = tie("expression");

@@ -99,10 +99,7 @@ describe("a script", () => {
   it("has nothing of the host's, and nothing of an earlier script's", async () => {
     const { run } = scriptedShop();
     await run("globalThis.kept = 1; Array.prototype.map = null; JSON.parse = null");
-    const names = "kept, process, require, fetch, setTimeout, WebAssembly, WeakRef".replaceAll(
-      /\w+/g,
-      "typeof $&",
-    );
+    const names = "kept, process, require, fetch, setTimeout, WebAssembly, WeakRef".replaceAll(/\w+/g, "typeof $&");
     expect(valueOf(await run(`return [...new Set([${names}].map(String))]`))).toEqual(["undefined"]);
     expect(valueOf(await run('return tools.order.constructor("return typeof process")()'))).toBe("undefined");
     expect(outcomeOf(await run('await import("node:fs")'))).toBe("tool_error");

@@ -83,8 +83,9 @@ async function failed(attempt: FunctionAttempt, thrown: unknown): Promise<Outcom
   if (halt) return halted(attempt, halt);
   const outcome = failureOf(attempt, thrown);
   if (isA(StoreFailure, thrown) && !attempt.frame.tool.once) return { ...outcome, kind: "stopped" };
+  const type = attempt.frame.tool.onlyNests && outcome.wrote === "unknown" ? "blocked" : "failure";
   if (journal?.stepsOf(path).length && !abortedOf(lineage.signals))
-    await journal.add({ type: "failure", parent: path }).catch(ignore);
+    await journal.add({ type, parent: path }).catch(ignore);
   return outcome;
 }
 
