@@ -33,9 +33,9 @@ export type Entry = {
   box: Toolbox<Caller>;
   /** Everything that any model was sent. */
   seenByModels: string[];
-  start(input?: object, options?: Options): Promise<Progress>;
-  resume(pause: Pause, options?: Options): Promise<Progress>;
-  resumeReady(): Promise<Progress[]>;
+  start: (input?: object, options?: Options) => Promise<Progress>;
+  resume: (pause: Pause, options?: Options) => Promise<Progress>;
+  resumeReady: () => Promise<Progress[]>;
 };
 
 const user = fromContext<string>();

@@ -84,7 +84,7 @@ async function shipOrder(dieAt?: number): Promise<number | undefined> {
     [moments] = (await once(first.child, "message")) as [number];
     first.child.kill("SIGKILL");
   } else expect(await eventually(() => first.child.signalCode), place).toBe("SIGKILL");
-  await Promise.all([(await successor).close(), courier.close()]);
+  await Promise.all([successor.then(({ close }) => close()), courier.close()]);
   return moments;
 }
 
