@@ -75,7 +75,8 @@ export function annotated(frame: Frame, outcome: Outcome, attempt?: Attempt): Ou
     isEdited && !outcome.note
       ? [`A reviewer changed the input of "${name}", which ran with ${JSON.stringify(input)}.`]
       : [];
-  const note = [...edit, ...below.flatMap(({ ending }) => ending?.note ?? [])].join("\n") || undefined;
+  const editsBelow = frame.isHandedOver ? [] : below.flatMap(({ ending }) => ending?.note ?? []);
+  const note = [...edit, ...editsBelow].join("\n") || undefined;
   const read = below.flatMap(({ ending }) => ending?.result.untrusted ?? []);
   const result = withUntrusted(outcome.result, [
     ...(tool.untrusted ? [name] : []),
