@@ -1,4 +1,4 @@
-import { agent, type ModelRequest, textProtocol, tool, toolbox } from "toolhaft";
+import { agent, type ModelRequest, textProtocol, tool, toolbox, type Toolbox } from "toolhaft";
 import { scriptedModel } from "toolhaft/testing";
 import { describe, expect, it, vi } from "vitest";
 import { ANA, desk, hanging, refundOf } from "./support.js";
@@ -109,7 +109,7 @@ describe("get", () => {
 
 it("counts agents at every depth in totalUsage, once each across a pause", async () => {
   const pay = tool({ name: "pay", description: "Pay.", approval: true, execute: () => "Paid." });
-  const caller = (name: string, tools: Parameters<typeof agent>[0]["tools"], tokens: number) => {
+  const caller = (name: string, tools: Toolbox, tokens: number) => {
     const call = { calls: [{ name, arguments: name === "pay" ? {} : { input: "Go" } }], usage: usage(tokens) };
     return agent({ tools, model: scriptedModel([call, { text: "Done.", usage: usage(tokens) }]) });
   };

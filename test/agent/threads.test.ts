@@ -1,7 +1,9 @@
-import { agent, memoryStore, type Pause, runtime, type Store, textOf, tool, toolbox, type UserMessage } from "toolhaft";
+import { agent, memoryStore, type Message, type Pause, runtime, type Store, textOf, tool, toolbox } from "toolhaft";
 import { scriptedModel } from "toolhaft/testing";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { ANA, asActor, desk, hanging, linesOf, refundOf } from "./support.js";
+
+type UserMessage = Extract<Message, { role: "user" }>;
 
 const DAY = 86_400_000;
 const idOf = ({ pauses }: { pauses: Pause[] }): string => (pauses[0] as Pause).id;

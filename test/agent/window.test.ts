@@ -174,7 +174,7 @@ it("remembers what was untrusted after a summary has taken its place, be it a la
   });
   const pay = tool({ name: "pay", description: "Pay.", execute: () => "Paid." });
   const box = toolbox([fetch, pay], {
-    policy: [({ name, untrusted }) => void (name === "pay" && seen.push(untrusted))],
+    policy: [({ name, untrusted }) => (name === "pay" ? void seen.push(untrusted) : undefined)],
   });
   const talk = Array<string>(22).fill("ok");
   const model = scriptedModel([{ calls: [{ name: "fetch" }] }, ...talk, { calls: [{ name: "pay" }] }, "Paid."]);

@@ -1,6 +1,6 @@
 // One turn of a thread on the SQLite file in its first argument. It pays, and then its model never answers.
 import { sqliteStore } from "toolhaft/sqlite";
-import { desk } from "../agent/support.ts";
+import { desk } from "../agent/support.js";
 
 const store = sqliteStore(process.argv[2] as string, { lease: 2000 });
 const paid: number[] = [];

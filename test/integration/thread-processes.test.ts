@@ -13,7 +13,12 @@ async function midTurn() {
   const folder = mkdtempSync(join(tmpdir(), "toolhaft-thread-"));
   const file = join(folder, "store.db");
   const store = sqliteStore(file);
-  const child = spawn(process.execPath, [join(import.meta.dirname, "thread-process.ts"), file]);
+  const child = spawn(process.execPath, [
+    "--import",
+    "toolhaft/register",
+    join(import.meta.dirname, "thread-process.ts"),
+    file,
+  ]);
   onTestFinished(() => {
     child.kill("SIGKILL");
     store.close();

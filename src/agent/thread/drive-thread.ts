@@ -134,7 +134,10 @@ async function release(
   { history, run }: Turn,
   status: RunStatus,
 ): Promise<void> {
-  if (!history.turn) return void (await thread.write(undefined));
+  if (!history.turn) {
+    await thread.write(undefined);
+    return;
+  }
   const { waiting, partial, isOpen, step, stepOfNews } = history;
   const dueTimes = await Promise.all(waiting.map(({ key }) => dueAtOf(thread, key)));
   for (const result of partial) if (result.status === "pending") dueTimes.push(result.approval.expiresAt);

@@ -65,9 +65,10 @@ export class Chat {
     conversation: Conversation,
     turn: TurnView,
     loaded: Loaded,
-    { context: _, ...options }: StartOptions,
+    { signal, approver, answerer, onEvent }: StartOptions,
   ): Promise<string> {
     const { text } = turn;
+    const options = { signal, approver, answerer, onEvent };
     const store = loaded.inside.store.durable ? loaded.inside.store : this.#memory;
     const open = (maxSteps?: number): Thread =>
       openThread(loaded, { ...(this.settings as ChatSettings), maxSteps }, conversation.threadId, store);
