@@ -78,7 +78,10 @@ export function stepOf({ agent, run, prompt, context }: Driver, choices: StepCho
   const { offered } = run.current;
   const messages = run.window.messages();
   const hidden = run.window.hidden();
-  if (!choices) return { model: agent.model, request: { ...prompt.build(offered, hidden), messages }, box: agent.box };
+  if (!choices) {
+    const { system, tools } = prompt.build(offered, hidden);
+    return { model: agent.model, request: { system, messages, tools }, box: agent.box };
+  }
 
   checkOptions("The result of prepareStep()", choices, CHOICE_RULES);
   const { model = agent.model, instructions = agent.instructions, tools, toolChoice } = choices;
