@@ -147,8 +147,9 @@ export class Journal {
       // A call that failed midway is known by the writes below it, and by its own name only if it is in doubt itself.
       const isWhole = ending?.result.status === "ok" || this.stepsOf(path).length === 0;
       if (!isWhole) this.stepsOf(path).forEach(visit);
-      const isLost = !ending || (ending.result.status === "error" && ending.result.error.code === "outcome_unknown");
-      if (isWhole && ending?.wrote === "yes") writes.completed.push(name);
+      const error = ending?.result.status === "error" ? ending.result.error : undefined;
+      const isLost = !ending || error?.code === "outcome_unknown";
+      if (isWhole && ending?.wrote === "yes") writes.completed.push(...(error?.completed ?? [name]));
       else if (ending ? ending.wrote === "unknown" : write && isWhole) writes.doubtful.push({ name, path, isLost });
     };
     this.stepsOf(parent).forEach(visit);

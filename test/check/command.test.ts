@@ -34,6 +34,20 @@ describe("toolhaft check", { timeout: 30_000 }, () => {
     expect(plain.stdout).toContain("0 errors, 1 warning in 1 tool.\nAdd --on moved-keyword for 1 note");
   });
 
+  it.each([
+    ["no guard", "{}", "{}", ["unguarded-write"]],
+    ["an approval", "{ approval: true }", "{}", []],
+    ["a rule", "{}", "{ policy: [() => {}] }", []],
+  ])("judges a write with %s beside an untrusted tool", async (_what, fields, options, rules) => {
+    const source = `import { tool, toolbox } from "toolhaft";
+      const read = tool({ name: "read_mail", description: "Get the newest message in the inbox.", effect: "read", untrusted: true, execute() {} });
+      const wipe = tool({ name: "wipe_disk", description: "Delete every file on the main disk.", ...${fields}, execute() {} });
+      export default toolbox([read, wipe], ${options});`;
+    expect((JSON.parse((await check(source, "--json")).stdout) as Report).findings.map(({ rule }) => rule)).toEqual(
+      rules,
+    );
+  });
+
   it("makes a finding of a schema that stops the module, which cannot be switched off", async () => {
     const source = moduleOf({ input: { type: "object", properties: { code: { type: "dict" } } } });
     const { status, stdout } = await check(source, "--json", "--off", "broken-schema");

@@ -81,8 +81,8 @@ function queued(inside: Inventory, entry: Entry, dispatcher: Dispatcher): Compil
     origin,
     remote: (call) => sendUntilAnswered(call, () => dispatcher.send(call, describeCall(call, actorToSend(call)))),
     injection: {
-      // Its nested calls and steps are made on the worker. This side needs to know only whether they can pause it.
-      nests: injection.nests && !tool.once,
+      // Its nested calls and steps are made on the worker. This side needs to know only whether they, or a policy rule, can pause it there.
+      nests: (injection.nests && !tool.once) || Boolean(entry.guards?.policy.length),
       hasSteps: false,
       host: injection.host.map(({ name }) => ({ name, isRequired: false })),
       runtime: injection.runtime.map((key) => (key.from === "callId" ? key : { ...key, isRequired: false })),

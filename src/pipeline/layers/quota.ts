@@ -46,7 +46,11 @@ async function charged(frame: Frame, next: Next): Promise<Outcome> {
       refunds.push(() => count.refund(cost, endsAt));
     }
     const outcome = await next(frame);
-    hasStarted = outcome.kind !== "refused";
+    // A worker may pause a queued call before it starts, and it is charged when it is sent again.
+    hasStarted =
+      outcome.kind === "paused" && frame.tool.remote
+        ? !isFirstStart({ ...frame, gate: undefined })
+        : outcome.kind !== "refused";
     return outcome;
   } finally {
     if (!hasStarted) await Promise.all(refunds.map((refund) => refund().catch(ignore)));

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SetupError } from "toolhaft";
+import { SetupError, tool, toolbox } from "toolhaft";
 import { type PostgresPool, postgresStore } from "toolhaft/postgres";
 import { storeSuite } from "toolhaft/testing";
 import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
@@ -51,6 +51,36 @@ test("once set up, needs no right to create tables", async () => {
   );
   const store = storeAt(withSetting("role=clerk"));
   expect([await store.put(record("a"), undefined), await store.append("a", "a-finished", "1")]).toEqual([true, true]);
+});
+
+test("makes the schema that it is given, and never finds another's tables by the search path", async () => {
+  await storeAt(url).put(record("a"), undefined);
+  const pool = poolAt(withSetting("search_path=tenant-B,public"));
+  const stores = ["tenant-B", "tenant_c"].map((schema) => postgresStore(pool, { schema }));
+  expect(await Promise.all(stores.map((store) => store.get("a")))).toEqual([undefined, undefined]);
+  expect(await Promise.all(stores.map((store) => store.put(record("a"), undefined)))).toEqual([true, true]);
+  expect(() => postgresStore(pool, { schema: 'a"; DROP TABLE x; --' })).toThrow(/invalid "schema"/);
+});
+
+test("under a role that cannot change format 1's tables, still pauses, and names the migration for what needs it", async () => {
+  await storeAt(url).get("a");
+  const owner = poolAt(url);
+  await owner.query(`ALTER TABLE toolhaft_records DROP labelled, DROP owner, DROP list, DROP position, DROP due_at;
+    CREATE ROLE teller; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO teller`);
+  const open = () =>
+    toolbox([tool({ name: "pay", description: "Pays.", approval: true, execute: () => "Paid." })], {
+      store: storeAt(withSetting("role=teller")),
+    });
+  const box = open();
+  for (const id of ["1", "2"]) await box.execute({ id, name: "pay", arguments: {} });
+  const [first, second] = await box.approvals();
+  await box.decide(first!.id, { approved: true });
+  expect(await box.resume(first!.id)).toMatchObject({ artifact: "Paid." });
+
+  const refusal = (await box.pauses().catch((error: unknown) => error)) as SetupError;
+  expect(refusal).toBeInstanceOf(SetupError);
+  await owner.query(refusal.message.slice(refusal.message.indexOf("ALTER TABLE")));
+  expect(await open().pauses()).toMatchObject([{ id: second!.id }]);
 });
 
 test("keeps separate stores in separate schemas", async () => {

@@ -3,21 +3,23 @@ import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { agent, type Model, runtime, type Store, textOf, tool, toolbox, type ToolResult } from "toolhaft";
-import { postgresStore } from "toolhaft/postgres";
-import { sqliteStore, type StoreOptions } from "toolhaft/sqlite";
+import { postgresAudit, postgresStore } from "toolhaft/postgres";
+import { sqliteAudit, sqliteStore, type StoreOptions } from "toolhaft/sqlite";
 import { z } from "zod";
 
 export type WorkerSettings = StoreOptions & {
   place: string;
   /** The file that gets a line each time a refund starts. */
   ledger: string;
+  /** Gives the toolbox a quota of this many refunds, and an audit trail in the store's database. */
+  quota?: number;
   /** The process sends itself this signal at this step, counting from 1, or at the first step of this name. */
   stopAt?: [step: number | string, signal: "SIGKILL" | "SIGSTOP"];
 };
 export type Request = { name: "refund" | "close_account"; order: string; amount: number };
 export type Commands = ReturnType<typeof serve>;
 
-function serve({ place, ledger, stopAt, ...options }: WorkerSettings) {
+function serve({ place, ledger, stopAt, quota, ...options }: WorkerSettings) {
   let steps = 0;
   function step(name: string): void {
     if (++steps !== stopAt?.[0] && name !== stopAt?.[0]) return;
@@ -31,9 +33,8 @@ function serve({ place, ledger, stopAt, ...options }: WorkerSettings) {
     return answer;
   }
 
-  const real = place.startsWith("postgres:")
-    ? postgresStore(new pg.Pool({ connectionString: place, max: 4 }), options)
-    : sqliteStore(place, options);
+  const pool = place.startsWith("postgres:") ? new pg.Pool({ connectionString: place, max: 4 }) : undefined;
+  const real = pool ? postgresStore(pool, options) : sqliteStore(place, options);
   const store: Store = {
     ...real,
     put: (record, expected) => stepping(`put ${record.state}`, () => real.put(record, expected)),
@@ -65,7 +66,12 @@ function serve({ place, ledger, stopAt, ...options }: WorkerSettings) {
       return tools.call(refund, { order, amount });
     },
   });
-  const box = toolbox([refund, closeAccount], { store });
+  const trail = quota === undefined ? undefined : pool ? postgresAudit(pool) : sqliteAudit(place);
+  const box = toolbox([refund, closeAccount], {
+    store,
+    quotas: quota === undefined ? [] : [{ name: "refunds", tools: ["refund"], limit: quota, every: 365 * 86_400_000 }],
+    audit: trail && ((entry) => stepping(`audit ${entry.type}`, () => trail(entry))),
+  });
 
   // Asks for two refunds in one step, and then ends the run.
   const model: Model = {
@@ -108,6 +114,7 @@ function serve({ place, ledger, stopAt, ...options }: WorkerSettings) {
       for (const { id } of run.approvals) await decide(id, true);
       return run.status === "paused" ? support.resume(order) : run;
     },
+    audited: async () => (await trail?.entries({ limit: Infinity })) ?? [],
     unknownOutcomes: () => box.unknownOutcomes(),
     settle: (id: string, happened: boolean) => box.settle(id, { happened }),
   };
