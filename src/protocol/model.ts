@@ -2,11 +2,13 @@ import type { ContentPart, ToolCall } from "./call.js";
 import type { ToolResult } from "./result.js";
 import type { ToolSpec } from "./spec.js";
 
-/** `late` marks a message that the user did not write: it tells the model how a call that had waited in a thread ended. */
+/** What the user said. `late` marks a message that the user did not write: it tells the model how a call that had waited in a thread ended. */
 export type UserMessage = { role: "user"; content: ContentPart[]; late?: true };
-/** `native` is the provider's own form of the turn, as JSON, to be replayed untouched. */
+/** What the model said, and the calls that it made. `native` is the provider's own form of the turn, as JSON, to be replayed untouched. */
 export type AssistantMessage = { role: "assistant"; text: string; calls: ToolCall[]; native?: unknown };
+/** The results of the calls in the assistant message before it, in their order. */
 export type ToolMessage = { role: "tool"; results: ToolResult[] };
+/** One message of a conversation, in the same form for every provider. Tell the kinds apart by `role`. */
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
 export type Usage = {

@@ -3,6 +3,7 @@ import type { ContentPart } from "./call.js";
 import type { Pause } from "./pause.js";
 import type { Repair } from "./repair.js";
 
+/** Why a call failed. */
 export type ErrorCode =
   | "unknown_tool"
   | "invalid_arguments"
@@ -20,13 +21,14 @@ export type ErrorCode =
 /** One fault in a value. `path` is a JSON Pointer. */
 export type Issue = { path: string; message: string };
 
+/** The `error` of a failed call. */
 export type ResultError = {
   code: ErrorCode;
   message: string;
   issues?: Issue[];
   /** The names of the nested writes that finished before the call failed, in order. They were not undone. */
   completed?: string[];
-  /** What was thrown. It is for the host, and not enumerable, so it stays out of JSON. */
+  /** What was thrown. It is for your application, and not enumerable, so it stays out of JSON. */
   cause?: unknown;
 };
 
@@ -39,6 +41,7 @@ type ResultBase = {
   untrusted?: string[];
 };
 
+/** A call that succeeded. `content` is for the model, and `artifact` is the function's own value, for your application. */
 export type OkResult<Artifact = unknown> = ResultBase & {
   status: "ok";
   artifact: Artifact;
@@ -46,8 +49,9 @@ export type OkResult<Artifact = unknown> = ResultBase & {
   /** What the tool's `toUi` made of the value, as JSON. */
   ui?: unknown;
 };
+/** A call that failed or was refused. `content` tells the model why. */
 export type ErrorResult = ResultBase & { status: "error"; error: ResultError };
-/** Not final: answer its pauses and resume the call before anything goes to a model. */
+/** A call that has paused. Answer its pauses and resume the call before anything goes to a model. */
 export type PendingResult = ResultBase & {
   status: "pending";
   /** The first of `pauses`, whatever its kind. */
@@ -56,6 +60,7 @@ export type PendingResult = ResultBase & {
   pauses: Pause[];
 };
 
+/** The one result of a call. Tell the kinds apart by `status`. */
 export type ToolResult<Artifact = unknown> = OkResult<Artifact> | ErrorResult | PendingResult;
 
 /** The text parts of a result or a message, joined. */

@@ -1,16 +1,27 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, describe, expect, it } from "vitest";
 
-// Each ```ts block is a whole program. A ```text block right after it is what it prints. ```ts no-run is only type-checked.
+// Each ```ts block is a whole program. A ```text block right after it is what it prints, and without one it must print
+// nothing. ```ts no-run is only type-checked. tutorial.test.ts follows the tutorial, whose blocks are files.
 const EXAMPLE = /^```ts(?<noRun> no-run)?\n(?<source>.*?)^```\n(?:\n```text\n(?<output>.*?)^```)?/gms;
 const ROOT = join(import.meta.dirname, "../..");
 const PAGES = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
+  ...readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" })
+    // The generated reference has signatures in its blocks, not programs.
+    .filter((name) => name.endsWith(".md") && !name.startsWith("reference/api/"))
     .map((name) => `docs/${name}`),
 ];
 const run = promisify(execFile);
@@ -18,6 +29,9 @@ const run = promisify(execFile);
 // Inside the package, so that "toolhaft" and the libraries resolve.
 const folder = mkdtempSync(join(ROOT, "test/.scratch-"));
 afterAll(() => rmSync(folder, { recursive: true }));
+// The embedding model's library is too heavy for the root install.
+mkdirSync(join(folder, "node_modules"));
+symlinkSync(join(import.meta.dirname, "programs/node_modules/@huggingface"), join(folder, "node_modules/@huggingface"));
 
 const examples = PAGES.flatMap((page) => {
   const text = readFileSync(join(ROOT, page), "utf8");
@@ -25,7 +39,7 @@ const examples = PAGES.flatMap((page) => {
     const line = text.slice(0, index).split("\n").length;
     const file = join(folder, `${page.replaceAll(/\W/g, "-")}-${line}.ts`);
     writeFileSync(file, groups!.source!);
-    return { place: `${page}:${line}`, file, output: groups!.output, runs: !groups!.noRun };
+    return { place: `${page}:${line}`, file, output: groups!.output ?? "", runs: !groups!.noRun };
   });
 });
 
@@ -48,7 +62,7 @@ describe("the examples in the docs", () => {
       cwd: folder,
       timeout: 60_000,
     });
-    expect(stdout).toBe(output ?? stdout);
+    expect(stdout).toBe(output);
   });
 });
 
