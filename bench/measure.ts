@@ -45,7 +45,7 @@ export async function measure<Name extends string>(
   return Object.fromEntries(entrants.map(({ name, samples }) => [name, median(samples)])) as Record<Name, number>;
 }
 
-/** Prints a Markdown table, ready for docs/figures.md. */
+/** Prints a Markdown table, ready for docs/reference/figures.md. */
 export function report(title: string, rows: readonly Record<string, string | number>[]): void {
   const columns = Object.keys(rows[0] ?? {});
   const show = (cell: string | number | undefined): string =>

@@ -1,4 +1,4 @@
-// Draws docs/speed.svg from the tables in docs/figures.md: node --import toolhaft/register scripts/draw-chart.ts
+// Draws docs/images/speed.svg from the tables in docs/reference/figures.md: node --import toolhaft/register scripts/draw-chart.ts
 import { readFileSync, writeFileSync } from "node:fs";
 
 const PANELS = [
@@ -7,7 +7,7 @@ const PANELS = [
   { heading: "1,000 parallel calls", title: "1,000 parallel calls in a step", unit: "ms" },
 ];
 const [PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT] = [300, 98, 130, 24];
-const figures = readFileSync(new URL("../docs/figures.md", import.meta.url), "utf8");
+const figures = readFileSync(new URL("../docs/reference/figures.md", import.meta.url), "utf8");
 
 type Row = { name: string; text: string; value: number };
 
@@ -46,7 +46,7 @@ function panel({ heading, title, unit }: (typeof PANELS)[number], position: numb
 
 const width = PANELS.length * PANEL_WIDTH + 20;
 writeFileSync(
-  new URL("../docs/speed.svg", import.meta.url),
+  new URL("../docs/images/speed.svg", import.meta.url),
   `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} 222" font-family="system-ui, sans-serif" font-size="12" fill="#1f2933">
 <style>.title, .ours { font-weight: 600 } .title { font-size: 13px } .ours rect { fill: #0f766e } .peer rect { fill: #b8c2cc }</style>
 <rect width="100%" height="100%" rx="8" fill="#fff"/>

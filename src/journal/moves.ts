@@ -1,4 +1,4 @@
-// The states of a call's record and the moves between them. docs/architecture.md draws this.
+// The states of a call's record and the moves between them. docs/reference/architecture.md draws this.
 import { canonicalJson } from "../protocol/canonical-json.js";
 import type { RecordState } from "../protocol/store.js";
 import type { CallFacts, CallRecord, Standing, StoredPause } from "./records.js";
