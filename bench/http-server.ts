@@ -27,12 +27,19 @@ async function* partsOf(isAnswer: boolean) {
 
 const model = new MockLanguageModelV4();
 // In place of the mock's own method, which keeps every request.
-model.doStream = async ({ prompt }) => ({ stream: Readable.toWeb(Readable.from(partsOf(prompt.at(-1)?.role === "tool"))) as ReadableStream });
+model.doStream = async ({ prompt }) => ({
+  stream: Readable.toWeb(Readable.from(partsOf(prompt.at(-1)?.role === "tool"))) as ReadableStream,
+});
 
 async function sdkRoute(request: Request): Promise<Response> {
   const { messages } = (await request.json()) as { messages: UIMessage[] };
   const tools = { order: sdkTool({ description, inputSchema: input, execute }) };
-  const result = streamText({ model, tools, messages: await convertToModelMessages(messages), stopWhen: isStepCount(5) });
+  const result = streamText({
+    model,
+    tools,
+    messages: await convertToModelMessages(messages),
+    stopWhen: isStepCount(5),
+  });
   return result.toUIMessageStreamResponse();
 }
 
@@ -42,8 +49,9 @@ function ourRoute(): (request: Request) => Promise<Response> {
   return chatHandler(agent({ name: "support", model: aiSdkModel(model), tools }), { context: () => ({}) });
 }
 
-serve({ fetch: kind === "sdk" ? sdkRoute : ourRoute(), hostname: "127.0.0.1", port: 0, overrideGlobalObjects: false }, ({ port }) =>
-  process.send?.(`http://127.0.0.1:${port}/api/chat`),
+serve(
+  { fetch: kind === "sdk" ? sdkRoute : ourRoute(), hostname: "127.0.0.1", port: 0, overrideGlobalObjects: false },
+  ({ port }) => process.send?.(`http://127.0.0.1:${port}/api/chat`),
 );
 process.on("message", () => {
   const { user, system } = process.cpuUsage();

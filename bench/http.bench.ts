@@ -11,7 +11,11 @@ import { median, report } from "./measure.js";
 const CHATS = 200;
 const TURNS = 5;
 const ROUNDS = 3;
-const SERVERS = { "AI SDK route, nothing stored": "sdk", "chatHandler, memory": "memory", "chatHandler, SQLite": "sqlite" };
+const SERVERS = {
+  "AI SDK route, nothing stored": "sdk",
+  "chatHandler, memory": "memory",
+  "chatHandler, SQLite": "sqlite",
+};
 
 /** Gives the milliseconds of each turn. */
 async function chat(api: string, chatId: string): Promise<number[]> {
@@ -21,7 +25,13 @@ async function chat(api: string, chatId: string): Promise<number[]> {
   for (let turn = 0; turn < TURNS; turn++) {
     messages.push({ id: `m${turn}`, role: "user", parts: [{ type: "text", text: "Where is my order?" }] });
     const startedAt = performance.now();
-    const request = { chatId, messages, trigger: "submit-message", messageId: undefined, abortSignal: undefined } as const;
+    const request = {
+      chatId,
+      messages,
+      trigger: "submit-message",
+      messageId: undefined,
+      abortSignal: undefined,
+    } as const;
     let reply: UIMessage | undefined;
     for await (reply of readUIMessageStream({ stream: await transport.sendMessages(request), terminateOnError: true }));
     times.push(performance.now() - startedAt);
@@ -43,7 +53,9 @@ for (const [name, kind] of Object.entries(SERVERS)) {
 for (let round = 0; round <= ROUNDS; round++) {
   for (const entrant of entrants) {
     const before = await entrant.usage();
-    const times = await Promise.all(Array.from({ length: CHATS }, (_, index) => chat(entrant.api, `${round}-${index}`)));
+    const times = await Promise.all(
+      Array.from({ length: CHATS }, (_, index) => chat(entrant.api, `${round}-${index}`)),
+    );
     const { cpu, rss } = await entrant.usage();
     if (round === 0) continue;
     entrant.cpu.push((cpu - before.cpu) / (CHATS * TURNS));

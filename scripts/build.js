@@ -89,6 +89,6 @@ rmSync("dist", { recursive: true, force: true });
 const sandbox = await bundleSandbox();
 await Promise.all([buildDeclarations(), buildModules(), buildCommonJs()]);
 writeFileSync("dist/adapters/code/licenses.md", licensesOf(sandbox.packages));
-for (const file of readdirSync("dist", { recursive: true })) {
+for (const file of readdirSync("dist", { recursive: true, encoding: "utf8" })) {
   if (file.endsWith(".d.ts") && !/^(cli|compiler)\b/.test(file)) cpSync(`dist/${file}`, `dist/cjs/${file}`);
 }

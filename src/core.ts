@@ -14,7 +14,7 @@ export type { Holding, HostValues, InjectedValues, NoContext } from "./context/n
 export type { Runtime } from "./context/runtime-values.js";
 export { runtime } from "./context/runtime.js";
 export { steps, type Steps } from "./context/steps.js";
-export { answer, checkedJson, fitsSchemaOf } from "./journal/answers.js";
+export { checkedJson, fitsSchemaOf } from "./journal/answers.js";
 export { CallHandle, factsAt } from "./journal/call-handle.js";
 export { RecordHandle, StoreFailure } from "./journal/handle.js";
 export { deriveKey, keyAt, workerKeyOf } from "./journal/keys.js";

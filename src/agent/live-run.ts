@@ -1,4 +1,4 @@
-import type { RunLink } from "../pipeline/frame.js";
+import type { RunLink } from "../pipeline/run-link.js";
 import { requestOf } from "../protocol/approval.js";
 import { copyData } from "../protocol/copy.js";
 import { fullTexts } from "../protocol/full-text.js";

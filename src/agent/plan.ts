@@ -1,6 +1,7 @@
 import type { Values } from "../context/injection.js";
 import type { RunRecord } from "../journal/records.js";
-import type { Call, Lineage, Request, RunLink } from "../pipeline/frame.js";
+import type { Call, Lineage, Request } from "../pipeline/frame.js";
+import type { RunLink } from "../pipeline/run-link.js";
 import type { StartOptions } from "../pipeline/options.js";
 import type { Outcome } from "../pipeline/outcome.js";
 import type { Target } from "../pipeline/prepare.js";

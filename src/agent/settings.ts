@@ -5,7 +5,7 @@ import {
   checkOptions,
   checkValues,
   FUNCTION,
-  hintFor,
+  warnOfUnknownOptions,
   milliseconds,
   type Rule,
   wholeNumber,
@@ -44,10 +44,7 @@ const FOR_EVER = 36_500 * DAY;
 export function settingsOf(options: AgentOptions<Values>): AgentSettings {
   if (!MODEL[0](options?.model)) throw new SetupError(`agent() needs a "model": ${MODEL[1]}.`);
   checkValues("agent()", options, RULES);
-  // Only a warning, since programs that pass an unknown option have always run.
-  for (const option of Object.keys(options).filter((each) => !Object.hasOwn(RULES, each))) {
-    console.warn("%s", `agent() has no option ${JSON.stringify(option)}. ${hintFor(option, Object.keys(RULES))}`);
-  }
+  warnOfUnknownOptions("agent()", options, Object.keys(RULES));
   const { model, tools, instructions, output, prepareStep, name, onEvent } = options;
   const { maxSteps = 20, window = Infinity, keepThreads = 90 * DAY } = options;
   if (typeof window === "object") {

@@ -1,7 +1,7 @@
-import { distance } from "fastest-levenshtein";
 import type { Decision } from "../protocol/approval.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { SetupError } from "../protocol/errors.js";
+import { misspellingOf } from "../protocol/nearest.js";
 import type { JsonSchema } from "../protocol/json.js";
 import type { Store } from "../protocol/store.js";
 import { changeCall } from "./call-handle.js";
@@ -26,7 +26,7 @@ export async function stamp(
     throw new SetupError("A decision needs { approved: true } or { approved: false }.");
   }
   const { approved, by, reason, input, ...others } = decision;
-  const nearMiss = Object.keys(others).find((name) => INPUT_SYNONYMS.test(name) || distance(name, "input") <= 2);
+  const nearMiss = Object.keys(others).find((name) => INPUT_SYNONYMS.test(name) || misspellingOf(name, ["input"]));
   if (nearMiss)
     throw new SetupError(`A decision has no "${nearMiss}". To approve other arguments, give them as "input".`);
   const stamped = { approved, by, reason, at: Date.now() };

@@ -10,17 +10,16 @@ import type { Bus } from "../protocol/bus.js";
 import type { Effect, ToolCall } from "../protocol/call.js";
 import type { Listener, Metadata } from "../protocol/events.js";
 import type { Limits } from "../protocol/limits.js";
-import type { Usage } from "../protocol/model.js";
 import type { Answerer, Pause } from "../protocol/pause.js";
-import type { AuditSink, PolicyRule, Quota } from "../protocol/policy.js";
 import type { Repair } from "../protocol/repair.js";
 import type { ErrorCode, ToolResult } from "../protocol/result.js";
-import type { Run } from "../protocol/run.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import type { Store } from "../protocol/store.js";
 import type { Hold, Place } from "./locks.js";
 import type { Middleware, StandIns } from "./options.js";
 import type { Outcome } from "./outcome.js";
+import type { Actor, ApprovalRule, ErrorPolicy, Guards } from "./rules.js";
+import type { RunLink } from "./run-link.js";
 import type { Semaphore } from "./semaphore.js";
 import type { Turns } from "./turns.js";
 
@@ -143,18 +142,6 @@ export type Relay = {
   readonly asksLater?: (pause: Pause) => boolean;
 };
 
-/** How an agent takes part in the calls of its run. */
-export type RunLink = {
-  readonly runId: string;
-  readonly threadId?: string;
-  /** Hands the run to a tool, which may change it from then on. */
-  lend(): Run;
-  /** Counts the tokens of an agent that one of its calls ran. */
-  addUsage(usage: Usage): void;
-  /** Stores what tools have changed in the run, if anything. */
-  saveChanges(): Promise<void> | undefined;
-};
-
 /** What a call or a run takes over from whatever started it. */
 export type Lineage = {
   readonly parentId: string | undefined;
@@ -193,9 +180,6 @@ export interface Attempt {
   /** Stops its timeout while a person is asked. */
   offTheClock<T>(work: Promise<T>): Promise<T>;
 }
-
-/** `false` throws to the host, `true` reports to the model, and a string or a function sets the text. */
-export type ErrorPolicy<Thrown> = boolean | string | ((error: Thrown) => string);
 
 /** A definition, checked and with all of its per-tool work done. */
 export type CompiledTool = {
@@ -237,22 +221,8 @@ export type CompiledTool = {
   readonly maxOutput: number | undefined;
 };
 
-export type ApprovalRule = Pick<PauseRequest, "from" | "expiresIn" | "outlivesExpiry"> & {
-  /** Anything but `false` asks. */
-  readonly when: (input: unknown, injected: Values) => unknown;
-  readonly message?: string | ((input: unknown, injected: Values) => string);
-};
-
-export type Actor = "shared" | ((values: Values) => string);
-
 /** Who a toolbox's callers are. `provided` holds the bound values that `actor` may read. */
 export type Origin = Pick<Catalog, "actor" | "needsActor" | "provided"> & { readonly catalog?: Catalog };
-
-export type Guards = {
-  readonly policy: readonly PolicyRule<never>[];
-  readonly quotas: readonly Quota<never>[];
-  readonly audit: readonly AuditSink[];
-};
 
 /** What the toolboxes around a tool add to it, summed up once so that a call walks no nesting. */
 export type Surroundings = {

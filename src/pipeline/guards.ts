@@ -1,7 +1,8 @@
 // A toolbox's rules, quotas and audit sinks hold for its own tools and for every call below them.
 import { allValues, type Values } from "../context/injection.js";
 import { providedFor } from "./find-tool.js";
-import type { Call, Guards } from "./frame.js";
+import type { Call } from "./frame.js";
+import type { Guards } from "./rules.js";
 import { parentsOf, union } from "./lineage.js";
 
 export function joinGuards(outer: Guards | undefined, inner: Guards | undefined): Guards | undefined {

@@ -40,6 +40,12 @@ export function checkOptionNames(owner: string, options: unknown, known: readonl
   if (unknown !== undefined) throw new SetupError(`${owner} has no option "${unknown}". ${hintFor(unknown, known)}`);
 }
 
+/** For a function that has always taken unknown options, so that programs which pass one must keep running. */
+export function warnOfUnknownOptions(owner: string, options: object, known: readonly string[]): void {
+  for (const name of Object.keys(options).filter((each) => !known.includes(each)))
+    console.warn("%s", `${owner} has no option ${JSON.stringify(name)}. ${hintFor(name, known)}`);
+}
+
 /** Refuses an invalid value, and lets members that have no rule be. */
 export function checkValues(owner: string, options: object, rules: Rules): void {
   for (const [name, [holds, expected]] of Object.entries(rules)) {

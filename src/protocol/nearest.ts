@@ -15,9 +15,16 @@ export function nearest(sent: string, names: Iterable<string>, count: number): s
 
 /** The known name that `given` is a misspelling of, if any. Short names get less slack, or every word would be one. */
 export function misspellingOf(given: string, known: Iterable<string>): string | undefined {
+  const typed = fold(given);
   const isClose = (name: string): boolean =>
-    distance(fold(given), fold(name)) <= Math.min(2, Math.floor((name.length - 1) / 4));
+    distance(typed, fold(name)) <= Math.min(2, Math.floor((name.length - 1) / 4)) || hasTwoSwapped(typed, fold(name));
   return nearest(given, [...known].filter(isClose), 1)[0];
+}
+
+/** The commonest slip of the fingers, which the edit distance counts as two. */
+function hasTwoSwapped(typed: string, name: string): boolean {
+  const at = name.split("").findIndex((letter, index) => letter !== typed[index]);
+  return at >= 0 && typed === name.slice(0, at) + name.charAt(at + 1) + name.charAt(at) + name.slice(at + 2);
 }
 
 function fold(name: string): string {

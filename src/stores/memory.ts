@@ -1,4 +1,5 @@
 import { matching } from "../journal/listing.js";
+import { warnOfUnknownOptions } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import type { RecordState, Store, StoredRecord, StoreRecord } from "../protocol/store.js";
 
@@ -30,7 +31,9 @@ type Queue = { oldest?: Slot; newest?: Slot; size: number };
 /** The default store. Make one yourself to share it between toolboxes, or to change its capacity. */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
   const { capacity = 10_000, maxBytes = 128 * 2 ** 20, lease = Infinity } = options;
-  for (const [option, value] of Object.entries({ capacity, maxBytes, lease })) {
+  const settings = { capacity, maxBytes, lease };
+  warnOfUnknownOptions("memoryStore()", options, Object.keys(settings));
+  for (const [option, value] of Object.entries(settings)) {
     // A store that keeps nothing would let every repeat run.
     if (!(value >= 1)) throw new SetupError(`The "${option}" of memoryStore() must be 1 or more.`);
   }

@@ -1,7 +1,8 @@
 import { argumentReader } from "../arguments/reader.js";
 import { planInjection, type Values } from "../context/injection.js";
 import type { Injections } from "../context/keys.js";
-import type { ApprovalRule, CompiledTool, ErrorPolicy } from "../pipeline/frame.js";
+import type { CompiledTool } from "../pipeline/frame.js";
+import type { ApprovalRule, ErrorPolicy } from "../pipeline/rules.js";
 import type { ToolSpec } from "../protocol/spec.js";
 import { outputChecker } from "../schema/output.js";
 import { checkDefinition } from "./check-definition.js";

@@ -1,6 +1,6 @@
 import type { Injections } from "../context/keys.js";
 import type { HostValues, InjectedValues } from "../context/needs.js";
-import type { ErrorPolicy } from "../pipeline/frame.js";
+import type { ErrorPolicy } from "../pipeline/rules.js";
 import type { ApprovalSource } from "../protocol/approval.js";
 import type { ContentPart, Effect } from "../protocol/call.js";
 import type { CallError, ToolError } from "../protocol/errors.js";

@@ -1,7 +1,8 @@
 import { allValues, type Values } from "../context/injection.js";
 import { needsActor } from "../pipeline/actor.js";
 import { allEntriesOf, BARE, compiledOf, providedFor } from "../pipeline/find-tool.js";
-import type { Actor, Entry, Guards, Origin, Surroundings } from "../pipeline/frame.js";
+import type { Entry, Origin, Surroundings } from "../pipeline/frame.js";
+import type { Actor, Guards } from "../pipeline/rules.js";
 import { joinGuards } from "../pipeline/guards.js";
 import { union } from "../pipeline/lineage.js";
 import { Semaphore } from "../pipeline/semaphore.js";

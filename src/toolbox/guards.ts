@@ -1,5 +1,6 @@
 import type { Values } from "../context/injection.js";
-import type { Catalog, Entry, Guards } from "../pipeline/frame.js";
+import type { Catalog, Entry } from "../pipeline/frame.js";
+import type { Guards } from "../pipeline/rules.js";
 import { covers } from "../pipeline/layers/quota.js";
 import { checkOptions, FUNCTION, hintFor, milliseconds, type Rules, TEXT } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";

@@ -5,6 +5,7 @@ import { z } from "zod";
 import { UsageError } from "../../src/cli/exit.js";
 import { type Reply, readReply } from "../../src/cli/reply/read-reply.js";
 import { requireInventory } from "../../src/toolbox/inventory.js";
+import { LONG } from "../support/long.js";
 
 // These go through the command's reader without a process for each, as there are many. run.test.ts has the whole path.
 
@@ -203,5 +204,5 @@ test("any JSON gives calls or a refusal of ours", () => {
       expect((thrown as Error).cause).not.toBeInstanceOf(TypeError);
     }
   });
-  fc.assert(property, { seed: 2, numRuns: 3000 });
+  fc.assert(property, { seed: 2, numRuns: LONG ? 100_000 : 3000 });
 });

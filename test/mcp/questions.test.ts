@@ -23,10 +23,11 @@ describe.each(REVISIONS)("a question to a client of %s", (revision) => {
         return "Booked.";
       },
     });
-    const box = toolbox([ship]);
+    const trail: string[] = [];
+    const box = toolbox([ship], { audit: ({ type, name }) => trail.push(`${type} ${name}`) });
     const answer = answers && ((form: ElicitRequestFormParams) => answers[forms.push(form) - 1] as ElicitResult);
     const result = await (await overMcp(box, revision, { answer })).callTool({ name: "ship" });
-    return { done, forms, result, left: await box.pauses() };
+    return { done, forms, result, trail, left: await box.pauses() };
   }
 
   it.each<[string, z.ZodType | undefined, object, ElicitResult["content"], unknown]>([
@@ -52,6 +53,11 @@ describe.each(REVISIONS)("a question to a client of %s", (revision) => {
     const { done, forms } = await ask(schema, [filled(content)]);
     expect(forms).toMatchObject([{ message: "Which day?", requestedSchema: { properties } }]);
     expect(done).toEqual(["label", value]);
+  });
+
+  it("leaves its answer in the audit trail", async () => {
+    const { trail } = await ask(DAYS, [filled({ answer: "mon" })]);
+    expect(trail.filter((entry) => entry.startsWith("answered"))).toEqual(["answered ship"]);
   });
 
   it("is asked again after an answer that breaks its schema or a refinement", async () => {

@@ -180,7 +180,7 @@ describe("tool.with", () => {
     });
     const box = toolbox([pay, guarded]);
     const results = await box.executeAll([callOf("pay"), callOf("pay_large"), callOf("pay_large", { amount: 1 })]);
-    expect([results.map(outcomeOf), textOf(results[2]!), paid.toSorted()]).toEqual([
+    expect([results.map(outcomeOf), textOf(results[2]!), paid.toSorted((a, b) => a - b)]).toEqual([
       ["ok", "pending", "ok"],
       "Payment 2.",
       [1, 7],

@@ -1,5 +1,5 @@
 import pg from "pg";
-import { SetupError } from "toolhaft";
+import { memoryStore, SetupError } from "toolhaft";
 import { postgresStore } from "toolhaft/postgres";
 import { sqliteStore, type StoreOptions } from "toolhaft/sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -16,6 +16,13 @@ test.each<[object, string]>([
     expect(open).toThrow(SetupError);
     expect(open).toThrow(named);
   }
+});
+
+test("memoryStore warns of an unknown option", () => {
+  const warn = vi.spyOn(console, "warn").mockReturnValue();
+  onTestFinished(() => warn.mockRestore());
+  memoryStore({ maxByte: 5 } as object);
+  expect(warn.mock.calls).toEqual([["%s", 'memoryStore() has no option "maxByte". Did you mean "maxBytes"?']]);
 });
 
 test.each(["", undefined, {}])("sqliteStore refuses %j, and says what it takes", (source) => {

@@ -1,7 +1,7 @@
 // A call's pauses as LangGraph's interrupts.
 import {
   allPausesAt,
-  answer,
+  answerIn,
   type Call,
   type CallHandle,
   type Catalog,
@@ -170,7 +170,7 @@ async function store(call: Call, { id, kind, name, schema }: Pause, given: unkno
   const catalog = call.catalog as Catalog;
   try {
     if (kind === "approval") await decideIn(catalog, id, decisionOf(given, name) as Decision);
-    else await answer(catalog.store, id, await checkedJson(given, schema, "The answer"));
+    else await answerIn(catalog, id, await checkedJson(given, schema, "The answer"));
     return undefined;
   } catch (thrown) {
     if (!(thrown instanceof SetupError)) return hideStoreError(call, "could not be answered")(thrown);

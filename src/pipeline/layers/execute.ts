@@ -6,7 +6,7 @@ import { CallError, PartialFailure, SetupError } from "../../protocol/errors.js"
 import type { ErrorResult } from "../../protocol/result.js";
 import { abortedOf, ignore, sleep, Stop, within } from "../../protocol/waiting.js";
 import { FunctionAttempt } from "../attempt.js";
-import type { Frame, Next } from "../frame.js";
+import type { Next } from "../frame.js";
 import { drain, isGenerator } from "../generators.js";
 import { injectedFor } from "../injected.js";
 import type { Outcome } from "../outcome.js";

@@ -94,6 +94,7 @@ export function readChoice(reply: ChatReply): { message: ChatMessage; finish: Mo
 
 /** The first choice that has calls. Some gateways put the words in one choice and the calls in the next. */
 function chosen(choices: readonly ChatChoice[]): ChatChoice {
+  if (!Array.isArray(choices as unknown)) throw notAReply("OpenAI Chat", `a response whose "choices" is a list`);
   const [first = { message: { content: null } }] = choices;
   const calling = choices.find((choice) => choice?.message?.tool_calls?.length) ?? first;
   if (calling === first) return first;

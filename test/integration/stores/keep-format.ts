@@ -7,7 +7,25 @@ import type { Store } from "toolhaft";
 import { postgresStore } from "toolhaft/postgres";
 import { sqliteStore } from "toolhaft/sqlite";
 import { startPostgres } from "../../support/postgres.js";
+import { keptDesk } from "./kept-desk.js";
 import { context, keptShop, WRITTEN_AT } from "./kept-shop.js";
+
+async function fillDesk(store: Store): Promise<void> {
+  const script = ["Hello.", { calls: [{ name: "credit", arguments: { amount: 70 } }] }, "A reviewer will decide."];
+  const { box, call, chat } = keptDesk(store, script, () => {});
+
+  await call("bob", "small", "credit", { amount: 5 });
+  await call("bob", "edited", "credit", { amount: 90 });
+  const [approval] = await box.pauses({ actor: "bob" });
+  await box.decide(approval!.id, { approved: true, input: { amount: 60 }, by: "supervisor" });
+  await call("bob", "parcel", "ship");
+  const [question] = await box.pauses({ kind: "question" });
+  await box.answer(question!.id, "tue");
+  await call("bob", "where", "locate");
+  for (const message of ["Hello?", "Credit me 70."]) await chat.send(message);
+  await call("eve", "erased", "credit", { amount: 5 });
+  await box.forget("eve");
+}
 
 async function fill(store: Store): Promise<void> {
   const lost = Promise.withResolvers<void>();
@@ -31,6 +49,7 @@ async function fill(store: Store): Promise<void> {
   await box.execute({ id: "parent", name: "close_account", arguments: { order: "parent", amount: 80 } }, { context });
   await support.run("Hello?", { context, id: "done" });
   await support.run("Refund both.", { context, id: "paused", state: { ticket: 7 } });
+  await fillDesk(store);
   void refund("lost", 5);
   await lost.promise;
 }

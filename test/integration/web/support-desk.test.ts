@@ -26,7 +26,12 @@ async function serve(variables: Record<string, string> = {}, command = "start") 
   let server: ChildProcess | undefined;
   async function start(): Promise<void> {
     const words = [NEXT, command, "--hostname", url.hostname, "--port", url.port];
-    server = spawn(process.execPath, words, { cwd: EXAMPLE, env, detached: true, stdio: ["ignore", "ignore", "inherit"] });
+    server = spawn(process.execPath, words, {
+      cwd: EXAMPLE,
+      env,
+      detached: true,
+      stdio: ["ignore", "ignore", "inherit"],
+    });
     await vi.waitFor(async () => expect((await fetch(url)).status).toBe(200), { timeout: 300_000, interval: 200 });
   }
   async function kill(): Promise<void> {
@@ -60,7 +65,9 @@ async function openTab(page: Page, path: string): Promise<Page> {
 }
 
 test("the example mounts both handlers in under 25 lines", () => {
-  const routes = ["chat", "review"].map((name) => readFileSync(join(EXAMPLE, `app/api/${name}/[[...path]]/route.ts`), "utf8"));
+  const routes = ["chat", "review"].map((name) =>
+    readFileSync(join(EXAMPLE, `app/api/${name}/[[...path]]/route.ts`), "utf8"),
+  );
   expect(routes.join("").split("\n").length).toBeLessThan(25);
 });
 

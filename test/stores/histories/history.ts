@@ -205,7 +205,9 @@ class History {
     const outside = {
       nodes: this.#nodes,
       look: () => new Date(++this.#looks),
-      told: (node: Node, result: ToolResult) => void (isDead || this.#told(node, result)),
+      told: (node: Node, result: ToolResult) => {
+        if (!isDead) this.#told(node, result);
+      },
       pay: (node: Node): void => {
         if (isDead) return;
         if (this.#paid.has(node)) this.faults.push(`Node ${node.id} was paid twice.`);

@@ -1,6 +1,6 @@
 // A random program of tools that call one another, and a model that asks again whenever it is told that nothing ran.
 import { agent, clientTool, type Middleware, type Model, runtime, type Siblings, type Steps, steps } from "toolhaft";
-import { type Store, tool, toolbox, ToolError, type ToolResult } from "toolhaft";
+import { type Store, type Tool, tool, toolbox, ToolError, type ToolResult } from "toolhaft";
 import { z } from "zod";
 
 export type Random = { below(count: number): number; pick<T>(...choices: T[]): T };
@@ -58,10 +58,10 @@ export type Deploy = "first" | "stricter schema" | "tools removed" | "middleware
 export type Outside = {
   nodes: readonly Node[];
   /** Has the real effect, unless the process has died. */
-  pay(node: Node): void;
-  told(node: Node, result: ToolResult): void;
+  pay: (node: Node) => void;
+  told: (node: Node, result: ToolResult) => void;
   /** Differs each time, so a parent that is given a fresh value in place of the logged one makes another payment. */
-  look(): Date;
+  look: () => Date;
 };
 
 const MOST_ASKS = 3;
@@ -149,7 +149,7 @@ export function deploy(version: Deploy, store: Store, roots: readonly Node[], ou
     }),
   ];
   // Children have higher ids, so an agent's toolbox can hold the agents below it.
-  const agents: ReturnType<ReturnType<typeof agent>["asTool"]>[] = [];
+  const agents: Tool<{ input: string }, string>[] = [];
   for (const { id, kind, children } of nodes.toReversed()) {
     if (kind !== "delegate") continue;
     const inner = agent({ model: modelFor(children, outside), tools: toolbox([...plain, ...agents]) });

@@ -1,7 +1,7 @@
 // How a call's approvals and questions reach the client's user. A client of 2025 is asked over its open connection.
 // One of 2026 gets the form as the call's result, and sends the call again with the answer and a ticket.
 import type { ClientCapabilities, InputRequiredResult, Server, ServerContext } from "@modelcontextprotocol/server";
-import { answer, decideIn, deriveKey, describePause, findPause, type Relay } from "../../../core.js";
+import { answerIn, decideIn, deriveKey, describePause, findPause, type Relay } from "../../../core.js";
 import type { ToolCall } from "../../../protocol/call.js";
 import { canonicalJson } from "../../../protocol/canonical-json.js";
 import { CallError, SetupError } from "../../../protocol/errors.js";
@@ -112,7 +112,7 @@ export async function redeem(exchange: Exchange, ticket: string): Promise<Ticket
   const isDeclined = filled && pause.kind === "question" && filled.action !== "accept";
   try {
     if (filled && pause.kind === "approval") await decideIn(inventory, pause.id, decisionOf(filled));
-    else if (filled && !isDeclined) await answer(store, pause.id, answerOf(pause, filled), "mcp-client");
+    else if (filled && !isDeclined) await answerIn(inventory, pause.id, answerOf(pause, filled), { by: "mcp-client" });
   } catch (thrown) {
     // An answer that got there first stands, and one that does not fit is asked for again.
     if (!(thrown instanceof SetupError)) throw thrown;
