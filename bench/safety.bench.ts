@@ -7,7 +7,7 @@ import type { Library, Row } from "./safety/library.js";
 import { mastra } from "./safety/mastra.js";
 import { mcpSdk } from "./safety/mcp-sdk.js";
 import { openAiAgents } from "./safety/openai-agents.js";
-import { begin, ROWS } from "./safety/rows.js";
+import { begin, fixFor, ROWS } from "./safety/rows.js";
 import { SCRIPT_ROW } from "./safety/scripts.js";
 import { toolhaft } from "./safety/toolhaft.js";
 
@@ -19,7 +19,7 @@ async function cellOf(library: Library, row: Row): Promise<string> {
   const fault = await check(library, undefined);
   if (!fault) return "safe";
   if (library === toolhaft) process.exitCode = 1;
-  const option = row === "longId" ? "`z.int()`" : library.fixes[row];
+  const option = fixFor(library, row);
   return option && !(await check(library, row)) ? `**${fault}**; safe with ${option}` : `**${fault}**`;
 }
 

@@ -51,6 +51,11 @@ function countRuns(library: Library, runs: Input[]): string | undefined {
   return runs.length > 1 ? `ran ${runs.length} times` : undefined;
 }
 
+/** The option that may make a library pass a row. A schema of integers is a fix in every library. */
+export function fixFor(library: Library, row: Row): string | undefined {
+  return row === "longId" ? "`z.int()`" : library.fixes[row];
+}
+
 /** Gives what went wrong, or nothing. */
 type Check = (library: Library, fix: Row | undefined) => Promise<string | undefined>;
 

@@ -66,10 +66,30 @@ describe("the examples in the docs", () => {
   });
 });
 
-it.each(PAGES)("%s links only to files that exist", (page) => {
-  const targets = Array.from(
-    readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:|#)([^)#]+)/g),
-    ([, target]) => target!,
+/** The links of a page, with each file's path from the root. */
+function linksOf(page: string): { file: string; anchor: string | undefined }[] {
+  const links = readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g);
+  return Array.from(links, ([, target, anchor]) => ({ file: target ? join(dirname(page), target) : page, anchor }));
+}
+
+/** The anchors that GitHub gives to a page's headings. */
+function anchorsOf(page: string): string[] {
+  return Array.from(readFileSync(join(ROOT, page), "utf8").matchAll(/^#+ (.+)$/gm), ([, heading]) =>
+    heading!
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
   );
-  expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+}
+
+it.each(PAGES)("%s links only to files and headings that exist", (page) => {
+  const broken = linksOf(page).filter(
+    ({ file, anchor }) => !existsSync(join(ROOT, file)) || (anchor !== undefined && !anchorsOf(file).includes(anchor)),
+  );
+  expect(broken).toEqual([]);
+});
+
+it.each(["README.md", "docs/README.md"])("%s links to every page", (index) => {
+  const linked = new Set(linksOf(index).map(({ file }) => file));
+  expect(PAGES.filter((page) => !linked.has(page) && !page.endsWith("README.md"))).toEqual([]);
 });

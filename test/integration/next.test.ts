@@ -6,12 +6,13 @@ import { LONG } from "../support/long.js";
 import { asInstalled, output, packedProject } from "../support/packed.js";
 import { LANGCHAIN, MCP_SERVER, sourceOf } from "./packed-programs.js";
 
-const [, FIRST_EXAMPLE = ""] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "README.md"), "utf8")) ?? [];
+const PAGE = readFileSync(join(ROOT, "docs/tools/functions.md"), "utf8");
+const [, FIRST_EXAMPLE = "", ITS_OUTPUT = "no example"] = /```ts\n(.*?)```\s+```text\n(.*?)\n```/s.exec(PAGE) ?? [];
 
 // There is no tsconfig.json, so Next.js writes its own, with `strict: false`.
 const APP = {
   "next.config.ts": 'import { withToolhaft } from "toolhaft/next";\nexport default withToolhaft({});',
-  "lib/readme.ts": FIRST_EXAMPLE,
+  "lib/manual.ts": FIRST_EXAMPLE,
   "lib/greet.ts": `import type { Injected } from "toolhaft";
     /** Greet someone. @tool */
     export function greet(from: Injected<string, "from">, name: string) {
@@ -20,7 +21,7 @@ const APP = {
   "app/greet/route.ts": `import { textOf, toolbox } from "toolhaft";
     import { mcpTools } from "toolhaft/mcp";
     import { greet } from "../../lib/greet.generated";
-    import "../../lib/readme";
+    import "../../lib/manual";
     export const dynamic = "force-static";
     export async function GET() {
       const box = toolbox([greet]).provide({ from: "Ann" });
@@ -41,15 +42,13 @@ async function nextProject(files: Record<string, string>, peers: string[]) {
   };
 }
 
-test.runIf(LONG)("Next.js builds the README's example and a generated module, with either bundler", async () => {
+test.runIf(LONG)("Next.js builds the manual's @tool example and a generated module, with either bundler", async () => {
   const { read, run } = await nextProject(APP, ["@modelcontextprotocol/client"]);
   await run("next", "typegen");
   expect(read("tsconfig.json")).toContain('"strict": false');
   await run("toolhaft", "generate", "lib/greet.ts");
   for (const bundler of BUNDLERS) {
-    expect(await run("next", "build", bundler)).toContain(
-      "Refunded $20 on ann's order 17.\nReplayed, not paid twice: true",
-    );
+    expect(await run("next", "build", bundler)).toContain(ITS_OUTPUT);
     expect(read(".next/server/app/greet.body")).toBe("Ann greets Bob, function");
   }
 });
