@@ -1,6 +1,6 @@
 // A run's record: taken under a lease by the one process that drives the run, and given back when it stops.
-import type { RecordHandle } from "../journal/handle.js";
-import type { RunRecord } from "../journal/records.js";
+import { RecordHandle } from "../journal/handle.js";
+import { needsFormat2, type RunRecord } from "../journal/records.js";
 import { outlast, stillOpenPausesAt } from "../journal/waiting-calls.js";
 import { pending } from "../pipeline/results.js";
 import { SetupError } from "../protocol/errors.js";
@@ -14,9 +14,10 @@ import type { AgentSettings, Plan } from "./plan.js";
 
 export type RunHandle = RecordHandle<RunRecord>;
 
-export function headOf({ hasOutput, window, prepareStep }: AgentSettings, actor: string): RunRecord {
-  const hasNewOptions = hasOutput || typeof window === "object" || prepareStep !== undefined;
-  return { kind: "run", actor, hasNewOptions: hasNewOptions || undefined };
+export function headOf({ box, hasOutput, window, prepareStep }: AgentSettings, actor: string): RunRecord {
+  // A call that nests may be midway when its process dies.
+  const isNew = hasOutput || typeof window === "object" || prepareStep !== undefined || box.nests;
+  return isNew ? { kind: "run", actor, needsFormat2: true } : { kind: "run", actor };
 }
 
 /** A run as it was found. `isIdle` says that driving it would change nothing, and so it was only read. */
@@ -120,6 +121,8 @@ export async function releaseRun(
     keepUntil: last > Date.now() + DAY ? last : undefined,
   };
   try {
+    if (history && pauses.length > 0 && !record.needsFormat2)
+      waiting.needsFormat2 = await waitsInFormat2(plan, handle, history).catch(() => true as const);
     if (history && pauses.length > 1) await keepTogether(plan, handle, history, last).catch(ignore);
     await handle.write(
       (history?.isOpen ?? record.hasResumed) ? { state: "waiting", record: waiting } : { state: "finished", record },
@@ -128,6 +131,17 @@ export async function releaseRun(
   } finally {
     handle.letGo();
   }
+}
+
+/** An older process would take a call whose record it cannot read as failed, and go on with the run. */
+async function waitsInFormat2(
+  { keyOf }: Plan,
+  { store, patience }: RunHandle,
+  { partial, step }: History,
+): Promise<true | undefined> {
+  const keys = partial.flatMap(({ status }, position) => (keyOf && status === "pending" ? keyOf(step, position) : []));
+  const calls = await Promise.all(keys.map((key) => new RecordHandle(store, key, patience).read()));
+  return calls.some((call) => call && needsFormat2(call.record)) || undefined;
 }
 
 function pausesIn(result: ToolResult): Pause[] {

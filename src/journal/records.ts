@@ -84,8 +84,8 @@ export type RunRecord = {
   agent?: string;
   /** Its log may hold entries that format 1 lacks. */
   hasResumed?: true;
-  /** Its agent has options that format 1 lacks, and that an older process would go on without. */
-  hasNewOptions?: true;
+  /** Its agent has options that an older process would go on without, or calls whose records it could not read. */
+  needsFormat2?: true;
   /** It last ended as `aborted`, which its log cannot tell from `failed`. */
   wasAborted?: true;
   dueAt?: number;
@@ -146,10 +146,10 @@ export function encode(record: AnyRecord): string {
 }
 
 /** A record stays in format 1 while an older process would read it rightly, so that the two can share a store. */
-function needsFormat2(record: AnyRecord): boolean {
+export function needsFormat2(record: AnyRecord): boolean {
   if (record.kind === "quota" || record.kind === "note") return false;
   if (record.kind === "thread" || record.kind === "thread note") return true;
-  if (record.kind === "run") return Boolean(record.hasResumed ?? record.hasNewOptions);
+  if (record.kind === "run") return Boolean(record.hasResumed ?? record.needsFormat2);
   const isNew = ({ kind, from, outlivesExpiry, decision, input, path }: StoredPause): boolean =>
     Boolean(kind ?? from ?? outlivesExpiry ?? record.root) ||
     decision?.input !== undefined ||

@@ -25,6 +25,8 @@ export type Inventory = Catalog &
       readonly specs: readonly ToolSpec[];
       readonly varies: boolean;
     };
+    /** Some tool can make nested calls or steps. */
+    readonly nests: boolean;
     /** The tools that have `instructions`. */
     readonly instructing: readonly Entry[];
     searchIndex(): Promise<SearchIndex>;
@@ -63,6 +65,7 @@ export function inventory(all: readonly Entry[], shared: Shared): Inventory {
       specs: listed.map(({ spec }) => spec),
       varies: listed.some(({ tool }) => tool.enabled ?? tool.specFor),
     },
+    nests: all.some(({ tool }) => tool.injection.nests),
     instructing: all.filter(({ tool }) => tool.instructions),
     searchIndex: () =>
       (index ??= import("./search/index.js").then(

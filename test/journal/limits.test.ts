@@ -257,4 +257,17 @@ describe("what is stored", () => {
     await box.decide(id, { approved: true, input: { amount: 1 } });
     expect([before, await formatOf()]).toEqual([1, 2]);
   });
+
+  it.each([
+    ["a plain approval", 1, { approval: true }],
+    ["an approval with defaults", 2, { approval: true, input: z.object({ amount: z.number().default(5) }) }],
+    ["a reviewer's approval", 2, { approval: { from: "reviewer" } }],
+    ["a tool that nests", 2, { approval: true, inject: { tools: runtime.tools } }],
+  ] as const)("of a run that waits for %s is in format %i", async (_what, format, options) => {
+    const store = memoryStore();
+    const tools = toolbox([tool({ name: "pay", description, execute() {}, ...(options as object) })], { store });
+    await agent({ model: scriptedModel([{ calls: [{ name: "pay" }] }]), tools }).run("Go.");
+    const records = (await store.list("waiting")).map(({ data }) => JSON.parse(data) as object);
+    expect(records).toContainEqual(expect.objectContaining({ kind: "run", format }));
+  });
 });
