@@ -103,6 +103,10 @@ export type ThreadRecord = {
   updatedAt: number;
   /** How its latest turn ended. Absent while a turn runs. */
   status?: RunStatus;
+  /** How many sends and resumes in a row have failed. */
+  failures?: number;
+  /** The latest failed because the provider refused the request itself. */
+  wasRefused?: true;
   /** Lets the next turn start from the end of the log. Only `agent/thread/history.ts` reads it. */
   checkpoint?: unknown;
   dueAt?: number;
