@@ -1,6 +1,6 @@
 // The one door through which adapters and the command reach the core. It is no part of the public API.
 // To run a call: `findTarget`, then `prepareCall` with an `Entrance` that says whose it is, then `runCall`.
-export { agent, settingsOfAgent } from "./agent/agent.js";
+export { agent, isRunOf, settingsOfAgent } from "./agent/agent.js";
 export type { AgentSettings } from "./agent/plan.js";
 export { KeyReused } from "./agent/thread/drive-thread.js";
 export { readThread, threadOf } from "./agent/thread/thread.js";

@@ -1,7 +1,8 @@
 import type { Values } from "../context/injection.js";
 import type { NoContext } from "../context/needs.js";
 import { findDue } from "../journal/due.js";
-import { deriveKey, runKeyOf } from "../journal/keys.js";
+import { RecordHandle } from "../journal/handle.js";
+import { deriveKey, runKeyOf, threadKeyIn, threadKeyOf } from "../journal/keys.js";
 import type { RunRecord, ThreadRecord } from "../journal/records.js";
 import { actorFor, hasActor } from "../pipeline/actor.js";
 import { eventStream } from "../pipeline/event-stream.js";
@@ -89,6 +90,17 @@ export function agent<Context = NoContext, Output = unknown>(
 /** An agent's name, toolbox and other settings. Gives nothing for anything that is not an agent. */
 export function settingsOfAgent(candidate: unknown): AgentSettings | undefined {
   return (candidate as { [SETTINGS]?: AgentSettings } | null | undefined)?.[SETTINGS];
+}
+
+/** Whether this agent began the run or turn. Another agent's model and tools would go on with it wrongly. */
+export async function isRunOf(
+  { box, name }: AgentSettings,
+  { runId, threadId, actor }: { runId: string; threadId?: string; actor: string },
+): Promise<boolean> {
+  if (threadId !== undefined) return name !== undefined && threadKeyIn(runId) === threadKeyOf(actor, name, threadId);
+  const seen = await new RecordHandle<RunRecord>(box.store, runKeyOf(actor, runId)).read();
+  // A run from the first release names no agent.
+  return seen !== undefined && (seen.record.agent === name || seen.record.runId === undefined);
 }
 
 /** A run's key is scoped to its actor, and each call's is made from it, the step and the position. */

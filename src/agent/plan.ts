@@ -23,6 +23,8 @@ export type AgentSettings = {
   readonly prepareStep: AgentOptions<Values>["prepareStep"];
   readonly name: string | undefined;
   readonly keepThreads: number;
+  /** The host gave `keepThreads`. */
+  readonly isKeepChosen: boolean;
   readonly listeners: Lineage["listeners"];
 };
 

@@ -65,6 +65,7 @@ export function settingsOf(options: AgentOptions<Values>): AgentSettings {
     prepareStep,
     name,
     keepThreads: Math.min(keepThreads, FOR_EVER),
+    isKeepChosen: options.keepThreads !== undefined,
     listeners: union(onEvent ? [onEvent] : [], box.surroundings.listeners),
   };
 }

@@ -1,6 +1,7 @@
 // What goes into one request to the model, and what is stored of its reply.
 import { allValues } from "../context/injection.js";
-import type { Lineage } from "../pipeline/frame.js";
+import { compiledOf } from "../pipeline/find-tool.js";
+import type { CompiledTool, Lineage } from "../pipeline/frame.js";
 import { ancestorsOf } from "../pipeline/lineage.js";
 import { findTarget } from "../pipeline/prepare.js";
 import { checkOptions, hintFor, type Rules, TEXT } from "../protocol/check-options.js";
@@ -66,7 +67,10 @@ export function chargeRunsAbove({ above }: Lineage, usage: Usage | undefined): v
 const CHOICE_RULES: Rules = {
   model: MODEL,
   instructions: TEXT,
-  tools: [(value) => Array.isArray(value) || inventoryOf(value) !== undefined, "a list of names, or a toolbox"],
+  tools: [
+    (value) => Array.isArray(value) || inventoryOf(value) !== undefined,
+    "a list of tools or their names, or a toolbox",
+  ],
   toolChoice: [
     (value) =>
       isRecord(value) ? typeof value.name === "string" : ["auto", "none", "required"].includes(value as string),
@@ -85,14 +89,32 @@ export function stepOf({ agent, run, prompt, context }: Driver, choices: StepCho
 
   checkOptions("The result of prepareStep()", choices, CHOICE_RULES);
   const { model = agent.model, instructions = agent.instructions, tools, toolChoice } = choices;
-  const box = tools ? narrowed(agent.box, inventoryOf(tools)?.entries.keys() ?? (tools as string[])) : agent.box;
+  const names = tools && namesOf(agent.box, tools);
+  const box = names ? narrowed(agent.box, names) : agent.box;
   // A deferred tool that the host names is offered without a search.
   const named = [
-    ...(Array.isArray(tools) ? (tools as string[]) : []),
+    ...(Array.isArray(tools) ? (names as string[]) : []),
     ...(isRecord(toolChoice) ? [toolChoice.name] : []),
   ];
   const built = new Prompt(box, instructions, context).build([...new Set([...offered, ...named])], hidden);
   return { model, request: { ...built, messages, toolChoice }, box };
+}
+
+/** A step only chooses among the agent's tools. Taking another tool by its name would drop that tool's own options. */
+function namesOf(box: Inventory, chosen: NonNullable<StepChoices["tools"]>): string[] {
+  function nameOf(tool: CompiledTool, likelyName: string): string {
+    const entry = box.entries.get(likelyName)?.tool === tool ? box.entries.get(likelyName) : box.entryOfTool.get(tool);
+    if (entry) return entry.spec.name;
+    throw new SetupError(
+      `prepareStep() chose a tool "${likelyName}" that is not one of the agent's. Put every tool in the agent's toolbox, and choose among those.`,
+    );
+  }
+  const entries = inventoryOf(chosen)?.entries;
+  if (entries) return Array.from(entries, ([name, { tool }]) => nameOf(tool, name));
+  return (chosen as unknown[]).map((each) => {
+    const tool = compiledOf(each);
+    return tool ? nameOf(tool, tool.spec.name) : (each as string);
+  });
 }
 
 function narrowed(box: Inventory, names: Iterable<string>): Inventory {

@@ -36,8 +36,8 @@ export type StepChoices = {
   model?: Model;
   /** In place of the agent's own. */
   instructions?: string;
-  /** Which of the agent's tools to offer, by name or as `box.filter(...)`. A call to any other does not run. */
-  tools?: readonly string[] | Needs<never>;
+  /** Which of the agent's tools to offer, as a list or as `box.filter(...)`. A call to any other does not run. */
+  tools?: readonly (string | Needs<never>)[] | Needs<never>;
   toolChoice?: ToolChoice;
 };
 

@@ -1,4 +1,4 @@
-import { agent, type ModelRequest, textProtocol, tool, toolbox, type Toolbox } from "toolhaft";
+import { agent, type ModelRequest, type StepChoices, textProtocol, tool, toolbox, type Toolbox } from "toolhaft";
 import { scriptedModel } from "toolhaft/testing";
 import { describe, expect, it, vi } from "vitest";
 import { ANA, desk, hanging, refundOf } from "./support.js";
@@ -32,6 +32,18 @@ describe("prepareStep", () => {
     const reads: ReturnType<typeof desk>["box"] = made.box.filter(({ effect }) => effect === "read");
     expect((await made.support.run("Refund", ANA)).results).toMatchObject([{ error: { code: "unknown_tool" } }]);
     expect(await made.box.pauses()).toEqual([]);
+  });
+
+  it("takes the agent's tools as objects, and refuses another tool of the same name", async () => {
+    const named = (name: string) => tool({ name, description: "A tool.", execute: () => name });
+    const [pay, look] = [named("pay"), named("look")];
+    const model = scriptedModel(["Hello."]);
+    const tools = toolbox([toolbox([pay, look]).prefix("shop_")]);
+    const choosing = (chosen: StepChoices["tools"]) => agent({ model, tools, prepareStep: () => ({ tools: chosen }) });
+    await choosing([look]).run("Hi");
+    expect(model.requests[0]!.tools).toMatchObject([{ name: "shop_look" }]);
+    for (const chosen of [[pay.with({ approval: true })], toolbox([named("shop_pay")])])
+      await expect(choosing(chosen).run("Hi")).rejects.toThrow("not one of the agent's");
   });
 
   it("stops the run by throwing, and the run can be resumed", async () => {

@@ -1,6 +1,6 @@
 import { agent, memoryStore, type Message, type Pause, runtime, type Store, textOf, tool, toolbox } from "toolhaft";
 import { scriptedModel } from "toolhaft/testing";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { ANA, asActor, desk, hanging, linesOf, refundOf } from "./support.js";
 
 type UserMessage = Extract<Message, { role: "user" }>;
@@ -132,12 +132,17 @@ describe("a thread", () => {
 
   it("works on a store that has only the required methods, for as long as that can keep it", async () => {
     const store: Store = { ...memoryStore(), find: undefined, tail: undefined };
-    expect(() => desk([], { store })).toThrow('"keepThreads" of 604800000 or less');
-    const { thread, support } = desk(["one", "two"], { store, keepThreads: 7 * DAY });
+    expect(() => desk([], { store, keepThreads: 8 * DAY })).toThrow('"keepThreads" of 604800000 or less');
+    const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+    onTestFinished(() => warn.mockRestore());
+    desk([], { store, keepThreads: 7 * DAY });
+    expect(warn).not.toHaveBeenCalled();
+    const { thread, support } = desk(["one", "two"], { store });
     await thread.send("a", { key: "a" });
     await thread.send("b");
     expect((await thread.send("a", { key: "a" })).text).toBe("one");
     expect(await support.threads(ANA)).toMatchObject([{ id: "chat" }]);
+    expect(warn.mock.calls).toEqual([[expect.stringContaining("more than 7 days")]]);
   });
 
   it("names what is wrong with its use", async () => {
@@ -146,6 +151,7 @@ describe("a thread", () => {
     await expect(thread.send(" ")).rejects.toThrow("empty message");
     await expect(thread.send([{ role: "user", content: "Hi" }] as never)).rejects.toThrow("the text of one message");
     await expect(thread.send("Hi", ANA as never)).rejects.toThrow('no option "context"');
+    await expect(thread.send("Hi", { replaceUnanswered: "yes" as never })).rejects.toThrow('"if_refused"');
   });
 });
 

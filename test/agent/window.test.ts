@@ -93,6 +93,14 @@ describe("a window in tokens", () => {
     expect(linesOf(requests.at(-1)!.messages)[0]).toContain("\nS");
   });
 
+  it("gives the summary's model the two ends of a message that is larger than the window", async () => {
+    const summarize = summariser();
+    const { thread } = chat({ tokens: 1000, summarize });
+    await thread.send(`first ${"😀".repeat(50_000)} last`);
+    await thread.send("Hello?");
+    expect(summarize.given[0]).toMatch(/User: first .{900,1100} last$/su);
+  });
+
   it("estimates by bytes, and shows the input however large it is", async () => {
     const { thread, requests } = chat({ tokens: 100 });
     await thread.send("short");

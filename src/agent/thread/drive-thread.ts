@@ -5,7 +5,7 @@ import type { StartOptions } from "../../pipeline/options.js";
 import { canonicalJson } from "../../protocol/canonical-json.js";
 import { SetupError } from "../../protocol/errors.js";
 import { LONGEST_PAUSE } from "../../protocol/pause.js";
-import type { RunResult, RunStatus } from "../../protocol/run.js";
+import type { RunResult } from "../../protocol/run.js";
 import { ignore, Stop } from "../../protocol/waiting.js";
 import { announced, lineageOfRun } from "../drive.js";
 import type { RunEntry, TurnEntry } from "../entries.js";
@@ -13,6 +13,7 @@ import { type Ending, LiveRun } from "../live-run.js";
 import { endingAt } from "../loop.js";
 import type { AgentSettings } from "../plan.js";
 import { ThreadHistory } from "./history.js";
+import { joinQueue } from "./queue.js";
 import { pastResult, resultOfTurn } from "./results.js";
 import { type Address, StoredThread } from "./stored-thread.js";
 import { type Sent, Turn } from "./turn.js";
@@ -36,11 +37,13 @@ export async function driveThread(
   const { lineage, unlink } = lineageOfRun(agent, options, [stopper.signal]);
   // A stop cuts the turn short, but not the writes that record where it stopped.
   const thread = new StoredThread(address, { ...PATIENT, signals: lineageOf(options).signals });
+  const place = joinQueue(thread);
   let found: Found | undefined;
-  let status: RunStatus = "failed";
+  let outcome: Ending = { status: "failed" };
   let unwatch: (() => void) | undefined;
   try {
     try {
+      await place.reached();
       found = await take(agent, thread, sent, options.context, lineage);
     } catch (error) {
       return await unopened(agent, lineage, asEnding(lineage, error));
@@ -57,13 +60,14 @@ export async function driveThread(
     }
     const failed = (error: unknown): RunResult => turn.run.result({ status: "failed", error });
     const result = await announced(agent, { runId: turn.runId, isResumed: !turn.sent, lineage }, work, failed);
-    status = result.status;
+    outcome = result;
     return result;
   } finally {
     unwatch?.();
     // If the store fails here, the lease runs out, and the turn is taken up as one whose process died.
-    if (thread.isHeld && found) await release(agent, thread, found.turn, status).catch(ignore);
+    if (thread.isHeld && found) await release(agent, thread, found.turn, outcome).catch(ignore);
     thread.letGo();
+    place.leave();
     unlink();
   }
 }
@@ -132,7 +136,7 @@ async function release(
   agent: AgentSettings,
   thread: StoredThread,
   { history, run }: Turn,
-  status: RunStatus,
+  { status, error }: Ending,
 ): Promise<void> {
   if (!history.turn) {
     await thread.write(undefined);
@@ -141,14 +145,31 @@ async function release(
   const { waiting, partial, isOpen, step, stepOfNews } = history;
   const dueTimes = await Promise.all(waiting.map(({ key }) => dueAtOf(thread, key)));
   for (const result of partial) if (result.status === "pending") dueTimes.push(result.approval.expiresAt);
+  const failures = status === "failed" ? (thread.seen?.record.failures ?? 0) + 1 : undefined;
   // A call that has run must reach the thread, and the user must be told, even if nobody sends anything.
-  if (status === "failed" && (isOpen || step === stepOfNews)) dueTimes.push(0);
+  if (failures && (isOpen || step === stepOfNews)) dueTimes.push(retryTimeAfter(failures));
   const isWaiting = isOpen || dueTimes.length > 0;
   await thread.release(history, {
     status,
+    failures,
+    wasRefused: isRefusal(error) || undefined,
     isWaiting,
     from: run.window.start(0),
     dueAt: dueTimes.length > 0 ? dueTimes.reduce((a, b) => Math.min(a, b)) : undefined,
     keepUntil: Date.now() + (isWaiting ? LONGEST_PAUSE : 0) + agent.keepThreads,
   });
+}
+
+const RETRIES_AT_ONCE = 3;
+const LONGEST_RETRY_WAIT = 15 * 60_000;
+
+/** When `resumeReady` may try again. In an outage it would else ask the model for every such thread at every tick. */
+function retryTimeAfter(failures: number): number {
+  return failures <= RETRIES_AT_ONCE ? 0 : Date.now() + Math.min(1000 * 2 ** failures, LONGEST_RETRY_WAIT);
+}
+
+/** Whether a provider found fault with the request. Their own clients name it `status`, and the AI SDK `statusCode`. */
+function isRefusal(error: unknown): boolean {
+  const { status, statusCode = status } = Object(error) as { status?: unknown; statusCode?: unknown };
+  return statusCode === 400 || statusCode === 413 || statusCode === 422;
 }

@@ -14,7 +14,10 @@ export type Address = Pick<ThreadRecord, "actor" | "agent" | "threadId"> & { rea
 type StoredCheckpoint = Checkpoint & { from: number; count: number };
 
 /** How a turn leaves its thread. */
-export type Rest = Pick<ThreadRecord, "status" | "dueAt" | "keepUntil"> & { isWaiting: boolean; from: number };
+export type Rest = Pick<ThreadRecord, "status" | "failures" | "wasRefused" | "dueAt" | "keepUntil"> & {
+  isWaiting: boolean;
+  from: number;
+};
 
 const LOOK_FOR_STOP_EVERY = 500;
 const FEWEST_ENTRIES = 16;
@@ -70,9 +73,10 @@ export class StoredThread extends RecordHandle<ThreadRecord> {
   take(keepFor: number): Promise<boolean> {
     const { actor, agent, threadId } = this.address;
     const now = Date.now();
-    const { createdAt = now, checkpoint, keepUntil = 0 } = this.seen?.record ?? {};
+    const { createdAt = now, checkpoint, failures, wasRefused, keepUntil = 0 } = this.seen?.record ?? {};
     const times = { createdAt, updatedAt: now, keepUntil: Math.max(keepUntil, now + keepFor) };
-    return this.write({ state: "running", record: { kind: "thread", actor, agent, threadId, ...times, checkpoint } });
+    const kept = { checkpoint, failures, wasRefused };
+    return this.write({ state: "running", record: { kind: "thread", actor, agent, threadId, ...times, ...kept } });
   }
 
   async release({ checkpoint, length }: ThreadHistory, { isWaiting, from, ...rest }: Rest): Promise<void> {

@@ -8,11 +8,12 @@ import { isContent } from "../../pipeline/content.js";
 import { eventStream } from "../../pipeline/event-stream.js";
 import type { CallOptions, StartOptions } from "../../pipeline/options.js";
 import { checkKey } from "../../pipeline/prepare.js";
-import { ANY, checkOptionNames, checkOptions, TEXT, wholeNumber } from "../../protocol/check-options.js";
+import { ANY, checkOptionNames, checkOptions, type Rules, TEXT, wholeNumber } from "../../protocol/check-options.js";
 import { copyData } from "../../protocol/copy.js";
 import { SetupError } from "../../protocol/errors.js";
 import type { UserMessage } from "../../protocol/model.js";
 import type { RunResult, RunSnapshot } from "../../protocol/run.js";
+import type { Store } from "../../protocol/store.js";
 import type { AgentSettings } from "../plan.js";
 import { driveThread } from "./drive-thread.js";
 import { snapshotOf } from "./results.js";
@@ -23,6 +24,10 @@ import { callKeyOf } from "./waiting.js";
 
 const ADDRESS = Symbol.for("toolhaft.thread");
 const RESUME_OPTIONS = ["signal", "parent", "approver", "answerer", "untrusted", "tags", "metadata", "onEvent"];
+const SEND_RULES: Rules = {
+  ...Object.fromEntries(["key", ...RESUME_OPTIONS].map((name) => [name, ANY])),
+  replaceUnanswered: [(value) => typeof value === "boolean" || value === "if_refused", 'true, false or "if_refused"'],
+};
 
 type WithContext = { context?: object };
 
@@ -33,9 +38,9 @@ export function threadOf(agent: AgentSettings, id: string, given: WithContext = 
   const address = { ...ownerOf(agent, context), threadId: id };
 
   async function send(content: unknown, options: SendOptions = {}): Promise<RunResult> {
-    checkOptionNames("send()", options, ["key", "replaceUnanswered", ...RESUME_OPTIONS]);
+    checkOptions("send()", options, SEND_RULES);
     if (options.key !== undefined) checkKey(options.key);
-    const sent = { message: messageOf(content), key: options.key, replaces: options.replaceUnanswered === true };
+    const sent = { message: messageOf(content), key: options.key, replaces: options.replaceUnanswered };
     return (await driveThread(agent, address, sent, { ...options, context })) as RunResult;
   }
 
@@ -83,15 +88,22 @@ export function resumeThreadIfReady(
   return driveThread(agent, { ...owner, threadId }, undefined, options, { skipsIdle: true });
 }
 
-function ownerOf({ box, name, keepThreads }: AgentSettings, context: object | undefined): Omit<Address, "threadId"> {
+function ownerOf(agent: AgentSettings, context: object | undefined): Omit<Address, "threadId"> {
+  const { box, name, keepThreads } = agent;
   if (name === undefined)
     throw new SetupError('A thread needs an agent with a "name", by which it knows its own threads.');
-  if (!box.store.find && keepThreads > SURE_RETENTION) {
-    throw new SetupError(
-      `This store has no find(), so it cannot keep a thread for more than 7 days. Add find() to it, or give agent() a "keepThreads" of ${SURE_RETENTION} or less.`,
-    );
-  }
+  if (!box.store.find && keepThreads > SURE_RETENTION) reportShortKeep(agent);
   return { store: box.store, agent: name, actor: actorFor(box, undefined, context, "A thread") };
+}
+
+const warnedOf = new WeakSet<Store>();
+
+/** A time that the host chose is refused. With the default, threads work, for as long as the store keeps them. */
+function reportShortKeep({ box: { store }, isKeepChosen }: AgentSettings): void {
+  const message = `This store has no find(), so it may not keep an idle thread for more than 7 days. Add find() to it, or give agent() a "keepThreads" of ${SURE_RETENTION} or less.`;
+  if (isKeepChosen) throw new SetupError(message);
+  if (!warnedOf.has(store)) console.warn(message);
+  warnedOf.add(store);
 }
 
 function messageOf(given: unknown): UserMessage {

@@ -15,10 +15,15 @@ import type { AgentSettings } from "../plan.js";
 import { stillWaiting } from "../run-record.js";
 import type { ThreadHistory } from "./history.js";
 import type { StoredThread } from "./stored-thread.js";
+import type { SendOptions } from "./types.js";
 import { callKeyOf, dueAtOf, isForCaller, join, repeatedBy, resumeWaiting, standInsFor } from "./waiting.js";
 
 /** A user's message, with the key that it was sent under. `replaces` is the option `replaceUnanswered`. */
-export type Sent = { readonly message: UserMessage; readonly key: string | undefined; readonly replaces: boolean };
+export type Sent = {
+  readonly message: UserMessage;
+  readonly key: string | undefined;
+  readonly replaces: SendOptions["replaceUnanswered"];
+};
 
 /** One send or resume of a thread. It runs the agent's usual loop, and deals with the calls that wait around it. */
 export class Turn {
@@ -66,7 +71,8 @@ export class Turn {
     if (sent) {
       await this.#closeStep();
       const { message, key, replaces } = sent;
-      const index = replaces && history.isUnanswered ? history.length - 1 : history.length;
+      const mayReplace = replaces === "if_refused" ? this.thread.seen?.record.wasRefused : replaces;
+      const index = mayReplace && history.isUnanswered ? history.length - 1 : history.length;
       if (key !== undefined) await this.thread.noteSend(key);
       await this.run.commit({ type: "turn", runId: this.runId, index, message, key });
       this.run = this.#liveRun();

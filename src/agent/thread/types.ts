@@ -5,8 +5,11 @@ import type { Message } from "../../protocol/model.js";
 import type { RunResult, RunState } from "../../protocol/run.js";
 
 export type SendOptions = CallOptions & {
-  /** If the last message got no reply, this one takes its place. Use it when the provider may have refused that message. */
-  replaceUnanswered?: boolean;
+  /**
+   * If the last message got no reply, this one takes its place, since a message that the provider refuses would fail
+   * every later turn too. With `"if_refused"`, only if the provider's answer was a 400, 413 or 422.
+   */
+  replaceUnanswered?: boolean | "if_refused";
 };
 
 /** A conversation that is kept in the toolbox's store. Each message that you send starts a turn, which is a run. */
