@@ -69,6 +69,19 @@ describe("a turn", () => {
     expect(chat.error).toMatchObject({ statusCode: 409 });
   });
 
+  it.each([
+    [{ status: 400 }, ["Second", "Hello."]],
+    [{ statusCode: 413 }, ["Second", "Hello."]],
+    [{ status: 503 }, ["First", "Second", "Hello."]],
+  ])("that failed with %j loses its message only if the provider refused that", async (fault, texts) => {
+    const model = scriptedModel([Object.assign(new Error("No."), fault), "Hello."]);
+    const support = agent({ name: "support", model, tools: toolbox([]) });
+    const ann = visitor({ handle: chatHandler(support, { context: () => ({}), onError: () => {} }) }, "");
+    const chat = ann.chat();
+    for (const text of ["First", "Second"]) await chat.sendMessage({ text });
+    expect([textsIn(await ann.history()), model.requests[1]?.messages.length]).toEqual([texts, texts.length - 1]);
+  });
+
   it("refuses an edited message", async () => {
     const { ann, chat } = open();
     await chat.sendMessage({ text: "Hi" });

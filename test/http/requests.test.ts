@@ -2,7 +2,7 @@
 import { agent, toolbox } from "toolhaft";
 import { chatHandler, reviewHandler } from "toolhaft/http";
 import { scriptedModel } from "toolhaft/testing";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { callsIn, textsIn, until, userMessage, visitor } from "./client.js";
 import { openDesk, SECRET } from "./desk.js";
 
@@ -143,6 +143,12 @@ describe("a chat request", () => {
     await expectRefusal(fetch("/api/chat/%E0"), 400, "percent-encoded");
   });
 
+  it("to stop needs no body, and may not be a form", async () => {
+    await (await post("/api/chat", HELLO)).text();
+    expect((await fetch("/api/chat/chat/stop", { method: "POST" })).status).toBe(200);
+    await expectRefusal(fetch("/api/chat/chat/stop", { method: "POST", body: new URLSearchParams() }), 415, "JSON");
+  });
+
   it("may name its chat with any text", async () => {
     const id = "a/b c?é";
     await (await post("/api/chat/", { ...HELLO, id })).text();
@@ -157,6 +163,19 @@ describe("a chat request", () => {
     expect(await (await ann.post("/api/chat", HELLO)).text()).toMatch(/^(?!.*s3cret).*Something went wrong/s);
     expect(desk.errors.length).toBeGreaterThan(1);
   });
+});
+
+it.each([
+  [{}, { user: "ann" }, 1],
+  [{}, {}, 0],
+  [{ actor: "shared" as const }, { user: "ann" }, 0],
+])("warns once if users share their chats by accident: %j, %j", async (options, values, warnings) => {
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const support = agent({ name: "a", model: scriptedModel([]), tools: toolbox([], options) });
+  const { fetch } = visitor({ handle: chatHandler(support, { context: () => values }) }, "");
+  for (const id of ["a", "b"]) await fetch(`/api/chat/${id}`);
+  expect(warn.mock.calls).toEqual(Array.from({ length: warnings }, () => [expect.stringContaining('no "actor"')]));
 });
 
 it("refuses a wrong setup at once", () => {

@@ -1,5 +1,6 @@
-import { textOf, tool, toolbox } from "toolhaft";
+import { agent, textOf, tool, toolbox } from "toolhaft";
 import { reviewHandler } from "toolhaft/http";
+import { scriptedModel } from "toolhaft/testing";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { approvalIdOf, callOf } from "../support/calls.js";
 import { textsIn, visitor } from "./client.js";
@@ -116,4 +117,21 @@ it("serves a toolbox, and leaves a run to its agent", async () => {
   expect([response.status, await response.json(), desk.done]).toEqual([202, { approved: true, resumed: false }, []]);
   await desk.support.resumeReady({ context });
   expect(desk.done).toEqual(["wiped"]);
+});
+
+it("leaves another agent's runs and threads to that agent", async () => {
+  const desk = openDesk();
+  const context = (user: string) => ({ user });
+  await desk.support.run('/refund {"amount":1}', { context: context("ann") });
+  await desk.support.thread("chat", { context: context("ann") }).send('/refund {"amount":2}');
+  const tools = toolbox([], { store: desk.store, actor: () => "ann" });
+  const errors: unknown[] = [];
+  const handle = reviewHandler(agent({ name: "sales", model: scriptedModel(["No such tool."]), tools }), {
+    reviewer: () => ({ id: "sam", may: () => true }),
+    onError: (error) => errors.push(error),
+  });
+  const sam = visitor({ handle }, "");
+  for (const { id } of await sam.pauses()) expect((await sam.decide(id, { approved: true })).status).toBe(202);
+  await desk.support.resumeReady({ context });
+  expect([desk.done.toSorted(), errors]).toEqual([["paid ann 1", "paid ann 2"], []]);
 });

@@ -1,10 +1,14 @@
 import { isRecord } from "../../protocol/json.js";
 import { Refusal } from "./routes.js";
 
+export function requireJson({ headers }: Request): void {
+  if (!/^application\/json\s*(;|$)/i.test(headers.get("content-type") ?? ""))
+    throw new Refusal(415, 'Send JSON, with the header "Content-Type: application/json".');
+}
+
 /** The JSON object that a request carries. A body past the limit is refused before the rest of it is read. */
 export async function readBody(request: Request, maxBytes = 4_000_000): Promise<Record<string, unknown>> {
-  if (!/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? ""))
-    throw new Refusal(415, 'Send JSON, with the header "Content-Type: application/json".');
+  requireJson(request);
   const tooLarge = (): Refusal => new Refusal(413, `The body is larger than the limit of ${maxBytes} bytes.`);
   if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge();
 

@@ -6,6 +6,7 @@ import {
   type Holding,
   inventoryOf,
   isOpen,
+  isRunOf,
   listPauses,
   type NoContext,
   prepareResume,
@@ -113,15 +114,16 @@ export function reviewHandler<Context = NoContext>(
     return Response.json({ approved: decision.approved, resumed }, { status: resumed ? 200 : 202 });
   }
 
-  async function resume({ id, runId }: Pause, context: object | undefined): Promise<boolean> {
+  async function resume(pause: Pause, context: object | undefined): Promise<boolean> {
+    const { id, runId } = pause;
     const given = { context: context ?? {} };
     if (runId === undefined) {
       const call = await prepareResume(box!, id, given);
       resultForModel(call, await runCall(call));
       return true;
     }
-    // Only its agent can take a run further.
-    if (!agent) return false;
+    // Several agents may share the store, and only its own can take a run further.
+    if (!agent || !(await isRunOf(agent, { ...pause, runId }))) return false;
     const { status, error } = await (source as unknown as Agent<object>).resume(runId, given);
     if (status === "failed") throw error;
     return true;

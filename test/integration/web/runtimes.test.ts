@@ -25,7 +25,7 @@ async function serveWithWorkerd(): Promise<string> {
 }
 
 test.for([
-  ["Hono on Node", () => serveWithHono(openDesk().handle)],
+  ["Hono on Node", () => serveWithHono(openDesk({ maxBodyBytes: 10_000 }).handle)],
   ["workerd", serveWithWorkerd],
 ] as const)("both handlers run under %s", async ([, serve]) => {
   const server = { handle: fetch, origin: await serve() };
@@ -56,5 +56,6 @@ test.for([
   const hello = { id: "other", messages: [userMessage("Hi")] };
   expect((await ann.post("/api/chat", hello, { origin: server.origin })).status).toBe(200);
   expect((await ann.post("/api/chat", hello, { origin: "https://other.example" })).status).toBe(403);
-  expect((await ann.post("/api/chat", { ...hello, padding: "x".repeat(4_000_000) })).status).toBe(413);
+  // A small limit, since a server that refuses a large body may close the connection while the client still writes.
+  expect((await ann.post("/api/chat", { ...hello, padding: "x".repeat(10_000) })).status).toBe(413);
 });

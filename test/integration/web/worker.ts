@@ -1,6 +1,6 @@
 import { openDesk } from "../../http/desk.js";
 
-const desk = openDesk();
+const desk = openDesk({ maxBodyBytes: 10_000 });
 
 export default {
   async fetch(request: Request, _env: unknown, worker: { waitUntil(work: Promise<unknown>): void }): Promise<Response> {

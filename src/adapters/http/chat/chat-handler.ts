@@ -13,7 +13,7 @@ import { checkOptions, FUNCTION } from "../../../protocol/check-options.js";
 import { SetupError } from "../../../protocol/errors.js";
 import type { Listener } from "../../../protocol/events.js";
 import type { RunResult } from "../../../protocol/run.js";
-import { readBody } from "../body.js";
+import { readBody, requireJson } from "../body.js";
 import { type Handler, HANDLER_RULES, handlerOf, type HandlerOptions, Refusal } from "../routes.js";
 import { takeAnswers } from "./answers.js";
 import { LiveTurn } from "./live-turn.js";
@@ -32,6 +32,8 @@ export type ChatHandlerOptions<Context = NoContext> = HandlerOptions & {
 
 const RULES = { ...HANDLER_RULES, context: FUNCTION, waitUntil: FUNCTION };
 const EDITED = "A message that was sent cannot be edited. Send a new one.";
+const SHARED =
+  'chatHandler() serves a toolbox with no "actor", so any user can read any other\'s chats. Give toolbox() an option such as { actor: ({ user }) => user.id }, or { actor: "shared" } if all users are one.';
 
 /** Serves an agent's threads to `useThread`, or to the AI SDK's own `useChat`. */
 export function chatHandler<Context = NoContext>(
@@ -46,11 +48,16 @@ export function chatHandler<Context = NoContext>(
   if (!options.context) throw new SetupError('chatHandler() needs "context": a function from a request to its values.');
   const { path = "/api/chat", maxBodyBytes, waitUntil, onError = console.error } = options;
   const liveTurns = new Map<string | undefined, LiveTurn>();
+  let mustWarnOfSharing = box.actor === undefined;
 
   /** Only the signed-in actor's threads can be named, so there is no other check of whose a thread is. */
   async function signedIn(request: Request): Promise<(id: string) => Thread> {
     const context = await options.context(request);
     if (!context) throw new Refusal(401, "Sign in to chat.");
+    if (mustWarnOfSharing && Object.keys(context).length > 0) {
+      mustWarnOfSharing = false;
+      console.warn(SHARED);
+    }
     return (id) => (agent as unknown as Agent<object>).thread(checkedId(id, "A chat's id"), { context });
   }
 
@@ -83,7 +90,9 @@ export function chatHandler<Context = NoContext>(
     const isAwaited = await takeAnswers(box!, turns, answers);
     const resume = (): Promise<LiveTurn> => begin((onEvent) => thread.resume({ onEvent }));
     if (sent && !repeated) {
-      const live = await begin((onEvent) => thread.send(sent.content, { key: sent.id, onEvent }));
+      // The user has no other way to be rid of a message that the provider refuses, such as a broken image.
+      const sending = { key: sent.id, replaceUnanswered: "if_refused" } as const;
+      const live = await begin((onEvent) => thread.send(sent.content, { ...sending, onEvent }));
       return { thread, userId: sent.id, live };
     }
     const { user, reply, runId } = repeated ?? continuedTurn(turns, posted);
@@ -111,6 +120,8 @@ export function chatHandler<Context = NoContext>(
       },
       async "POST /:id/stop"(request, id) {
         const thread = (await signedIn(request))(id);
+        // It needs no body, but another site's form always names a type that is not JSON.
+        if (request.headers.has("content-type")) requireJson(request);
         const stopped = await thread.stop();
         if (!stopped) await existing(thread, "latest");
         return Response.json({ stopped });
