@@ -71,42 +71,46 @@ test("the example mounts both handlers in under 25 lines", () => {
   expect(routes.join("").split("\n").length).toBeLessThan(25);
 });
 
-describe.runIf(LONG)("the support desk", () => {
+// A quick run has the first test on SQLite alone, which takes about a minute with the install and the build.
+describe("the support desk", () => {
   const visit = useChromium();
   beforeAll(async () => {
     await output(EXAMPLE, "npm", ["ci", "--ignore-scripts", "--no-audit", "--prefer-offline"]);
     await output(EXAMPLE, "npm", ["run", "build"], { ...QUIET, DATA_FOLDER: join(EXAMPLE, ".next/data") });
   });
 
-  test.for(["SQLite", "PostgreSQL"])("on %s pays a lowered refund once, across a kill", async (store) => {
-    const desk = await serve(store === "SQLite" ? {} : { DATABASE_URL: await createDatabase() });
-    const page = await visit(desk.url);
-    await button(page, REFUND).waitFor();
-    await expectAccessible(page, "desk-welcome");
-    await button(page, REFUND).dblclick();
-    await replied(page, "You can keep chatting meanwhile.");
-    await write(page, "Any news?");
-    await replied(page, "Not yet.");
-    await shows(log(page), "Waiting for a supervisor");
+  test.for(LONG ? ["SQLite", "PostgreSQL"] : ["SQLite"])(
+    "on %s pays a lowered refund once, across a kill",
+    async (store) => {
+      const desk = await serve(store === "SQLite" ? {} : { DATABASE_URL: await createDatabase() });
+      const page = await visit(desk.url);
+      await button(page, REFUND).waitFor();
+      await expectAccessible(page, "desk-welcome");
+      await button(page, REFUND).dblclick();
+      await replied(page, "You can keep chatting meanwhile.");
+      await write(page, "Any news?");
+      await replied(page, "Not yet.");
+      await shows(log(page), "Waiting for a supervisor");
 
-    await desk.kill();
-    await shows(log(page), "The connection was lost.");
-    await desk.start();
-    const inbox = await openTab(page, "/api/review");
-    await inbox.getByLabel("Amount").fill("120");
-    await expectAccessible(inbox, "desk-inbox");
-    await button(inbox, "Approve").dblclick();
-    await shows(inbox.getByRole("article"), "Approved with your changes.");
+      await desk.kill();
+      await shows(log(page), "The connection was lost.");
+      await desk.start();
+      const inbox = await openTab(page, "/api/review");
+      await inbox.getByLabel("Amount").fill("120");
+      await expectAccessible(inbox, "desk-inbox");
+      await button(inbox, "Approve").dblclick();
+      await shows(inbox.getByRole("article"), "Approved with your changes.");
 
-    await replied(page, "I have news. Refunded $120 on order 1042. Anything else?");
-    await shows(page.locator("aside"), "$120 refunded");
-    expect(await log(page).innerText()).not.toMatch(/Waiting|lost/);
-    expect(await page.locator(".user").allInnerTexts()).toEqual([REFUND, "Any news?"]);
-    expect(desk.ledger()).toEqual([{ customer: "ann@example.com", orderId: "1042", refund: 120 }]);
-    await expectAccessible(page, "desk-refunded");
-  });
+      await replied(page, "I have news. Refunded $120 on order 1042. Anything else?");
+      await shows(page.locator("aside"), "$120 refunded");
+      expect(await log(page).innerText()).not.toMatch(/Waiting|lost/);
+      expect(await page.locator(".user").allInnerTexts()).toEqual([REFUND, "Any news?"]);
+      expect(desk.ledger()).toEqual([{ customer: "ann@example.com", orderId: "1042", refund: 120 }]);
+      await expectAccessible(page, "desk-refunded");
+    },
+  );
 
-  test("asks a question, asks to confirm and runs a tool in the browser, with two tabs open", async () => {
+  test.runIf(LONG)("asks a question, asks to confirm and runs a tool in the browser, with two tabs open", async () => {
     const desk = await serve();
     const page = await visit(desk.url);
     const tab = await openTab(page, "/");
@@ -133,7 +137,7 @@ describe.runIf(LONG)("the support desk", () => {
     await shows(log(page), "How can we help?");
   });
 
-  test("keeps a reply through a reload and a kill, and drops it at Stop", async () => {
+  test.runIf(LONG)("keeps a reply through a reload and a kill, and drops it at Stop", async () => {
     const desk = await serve();
     const page = await visit(desk.url);
     const wholeReplies = (): Promise<number> => page.getByText(/^I am a script.*when we are open\.$/).count();
@@ -158,16 +162,19 @@ describe.runIf(LONG)("the support desk", () => {
     expect([await page.locator(".user").count(), await log(page).getByRole("alert").count()]).toEqual([3, 0]);
   });
 
-  test("in development, uses the model that the variables name, and tries a failed reply again", async () => {
-    const provider = await providerServer({ status: 400, text: "s3cret" }, { text: "Hello from a real client." });
-    const variables = { OPENAI_MODEL: "any", OPENAI_API_KEY: "none", OPENAI_BASE_URL: `${provider.url}/v1` };
-    const page = await visit((await serve(variables, "dev")).url);
-    page.setDefaultTimeout(120_000);
-    await button(page, "When are you open?").click();
-    await button(page, "Try again").waitFor();
-    expect(await log(page).innerText()).not.toContain("s3cret");
-    await button(page, "Try again").dblclick();
-    await replied(page, "Hello from a real client.");
-    expect([provider.requests.length, provider.refusals]).toEqual([2, []]);
-  });
+  test.runIf(LONG)(
+    "in development, uses the model that the variables name, and tries a failed reply again",
+    async () => {
+      const provider = await providerServer({ status: 400, text: "s3cret" }, { text: "Hello from a real client." });
+      const variables = { OPENAI_MODEL: "any", OPENAI_API_KEY: "none", OPENAI_BASE_URL: `${provider.url}/v1` };
+      const page = await visit((await serve(variables, "dev")).url);
+      page.setDefaultTimeout(120_000);
+      await button(page, "When are you open?").click();
+      await button(page, "Try again").waitFor();
+      expect(await log(page).innerText()).not.toContain("s3cret");
+      await button(page, "Try again").dblclick();
+      await replied(page, "Hello from a real client.");
+      expect([provider.requests.length, provider.refusals]).toEqual([2, []]);
+    },
+  );
 });
