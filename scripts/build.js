@@ -22,6 +22,9 @@ const LOADED_BY_PATH = [
   "cli/load-tools",
 ];
 
+/** In files of their own, so that a user's bundler can leave them out together with all that they import. */
+const SEPARABLE = ["arguments/partial-arguments", "providers/text/text-protocol"];
+
 /** Jest cannot `require` an ES module, so the CommonJS build holds a copy of each dependency that is only that. */
 const ESM_ONLY = ["@noble/hashes", "devalue", "stemmer", "typebox"];
 
@@ -48,7 +51,7 @@ const CHUNKS = {
 async function buildModules() {
   const published = [...targets.map((target) => target.default ?? target), manifest.bin.toolhaft].flatMap(nameOf);
   await build({
-    input: inputOf([...published, ...LOADED_BY_PATH]),
+    input: inputOf([...published, ...LOADED_BY_PATH, ...SEPARABLE]),
     external: isPackage,
     platform: "neutral",
     plugins: [peerLoaders(), inlineAssets(), sandbox.plugin],

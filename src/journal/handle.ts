@@ -20,6 +20,14 @@ export class StoreFailure extends Error {
   }
 }
 
+const instantStores = new WeakSet<Store>();
+
+/** For a memory store that no user can reach or wrap. It can neither fail nor hang, so its answers need no time limit. */
+export function markInstant(store: Store): Store {
+  instantStores.add(store);
+  return store;
+}
+
 export async function fromStore<T>(work: () => Promise<T>, { signals, timeout }: Patience): Promise<T> {
   try {
     return await withinGrace(work(), signals, timeout, GRACE, "its store");
@@ -166,6 +174,6 @@ export class RecordHandle<Kind extends AnyRecord> {
   }
 
   #ask<T>(work: () => Promise<T>): Promise<T> {
-    return fromStore(work, this.patience);
+    return instantStores.has(this.store) ? work() : fromStore(work, this.patience);
   }
 }

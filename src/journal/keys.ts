@@ -1,9 +1,11 @@
 import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+
+const encoder = new TextEncoder();
 
 /** One short, opaque key from several parts. Stored records are found by it, so its form can never change. */
 export function deriveKey(...parts: readonly (string | number)[]): string {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify(parts))).subarray(0, 16));
+  return bytesToHex(sha256(encoder.encode(JSON.stringify(parts))).subarray(0, 16));
 }
 
 /** The key of a worker's record of a queued call, where the caller may hold the call's own key in the same store. */

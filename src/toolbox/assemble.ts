@@ -1,4 +1,5 @@
 import { allValues, type Values } from "../context/injection.js";
+import { markInstant } from "../journal/handle.js";
 import { needsActor } from "../pipeline/actor.js";
 import { allEntriesOf, BARE, compiledOf, providedFor } from "../pipeline/find-tool.js";
 import type { Entry, Origin, Surroundings } from "../pipeline/frame.js";
@@ -73,7 +74,7 @@ export function assemble(members: readonly unknown[], options: ToolboxOptions<Va
     provided: [],
     filteredOut: new Set(nested.flatMap(({ filteredOut }) => [...filteredOut])),
     // A toolbox that is made around another for each request must not forget its keys.
-    store: declared.store ?? nested[0]?.store ?? memoryStore(),
+    store: declared.store ?? nested[0]?.store ?? markInstant(memoryStore()),
     cache: new Map(),
     bus: declared.bus,
     actor: declared.actor ?? actorOfAgent(entries),
