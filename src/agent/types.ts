@@ -10,7 +10,7 @@ import type { Schema, ToolOptions } from "../tool/definition.js";
 import type { ReadyOptionsFor, Toolbox } from "../toolbox/types.js";
 import type { Thread, ThreadInfo, ThreadQuery } from "./thread/types.js";
 
-/** A window that is measured in tokens. The system prompt and the tools come on top of it. */
+/** Limits the messages that the model sees by their tokens. The system prompt and the tools are not counted. */
 export type TokenWindow = {
   tokens: number;
   /** Summarises what falls out of the window, for the model to see in its place. */
@@ -25,7 +25,7 @@ export type StepInfo<Context = NoContext> = {
   step: number;
   /** What the model is about to be shown. */
   messages: readonly Message[];
-  /** The run's so far. */
+  /** The tokens that this run's replies have used so far. */
   usage: Usage;
   totalUsage: Usage;
   context: Context;
@@ -34,23 +34,26 @@ export type StepInfo<Context = NoContext> = {
 /** What `prepareStep` may change, for one step. */
 export type StepChoices = {
   model?: Model;
-  /** In place of the agent's own. */
+  /** Replaces the agent's own `instructions`. */
   instructions?: string;
   /** Which of the agent's tools to offer, as a list or as `box.filter(...)`. A call to any other does not run. */
   tools?: readonly (string | Needs<never>)[] | Needs<never>;
   toolChoice?: ToolChoice;
 };
 
+/** What `agent()` takes. */
 export type AgentOptions<Context = NoContext, Output = unknown> = {
   model: Model;
   tools: Toolbox<Context>;
-  /** The start of the system prompt. The offered tools' own sections follow it. */
+  /** The start of the system prompt. The `instructions` of each offered tool follow it. */
   instructions?: string | ((values: NoInfer<Context>) => string);
   /** A schema for the final answer, which then is `run.output`. The model gives it by calling `final_answer`. */
   output?: Schema<unknown, Output>;
   /** How often the model may be asked in one run. The default is 20. */
   maxSteps?: number;
-  /** Shows the model only the input and this many of the latest messages, or as many as fit in `tokens`. */
+  /**
+   * Limits what the model sees to the run's input and this many of the latest messages, or as many as fit in `tokens`.
+   */
   window?: number | TokenWindow;
   /** Called before each request to the model. If it throws, the run ends as `failed`, and can be resumed. */
   prepareStep?: (step: StepInfo<NoInfer<Context>>) => Awaitable<StepChoices | undefined | void>;
@@ -62,7 +65,10 @@ export type AgentOptions<Context = NoContext, Output = unknown> = {
 };
 
 export type RunOptions<State = RunState> = CallOptions & {
-  /** Names the run, so that it can be resumed after a crash. Running it again with the same input resumes it. `key` is the same. */
+  /**
+   * Your name for the run, by which you can resume it after a crash. Running the same id with the same input again
+   * resumes it too. The option `key` means the same.
+   */
   id?: string;
   /** The first value of `run.state`, which is copied. */
   state?: State;
@@ -74,7 +80,7 @@ export type AgentToolOptions<Context> = Omit<
 > & {
   name: string;
   description: string;
-  /** Host values that the agent's middleware or instructions read, and that none of its tools declares. */
+  /** Context values that the agent's middleware or instructions read, and that none of its tools injects. */
   inject?: { readonly [Name in keyof Context]?: HostKey<Context[Name], boolean> };
 };
 
@@ -90,18 +96,20 @@ export interface Agent<Context = NoContext, Output = unknown> extends Needs<Cont
     input: string | readonly Message[],
     ...options: OptionsFor<Context, RunOptions<State>>
   ): AsyncGenerator<ToolEvent, RunResult<State, Output>, undefined>;
-  /** Takes up a run that paused, failed, was aborted or lost its process. One that has ended gives its result again.
-   * The id of a thread's turn resumes that thread. */
+  /**
+   * Continues a run that paused, failed, was aborted or lost its process. A run that has ended gives its result again.
+   * Given the id of a thread's turn, it resumes that thread.
+   */
   resume<State extends object = RunState>(
     id: string,
     ...options: OptionsFor<Context, Omit<CallOptions, "key">>
   ): Promise<RunResult<State, Output>>;
-  /** `resume`, as events. Leaving early cancels the run. */
+  /** The same as `resume`, but gives the run's events. Leaving early cancels the run. */
   streamResume<State extends object = RunState>(
     id: string,
     ...options: OptionsFor<Context, Omit<CallOptions, "key">>
   ): AsyncGenerator<ToolEvent, RunResult<State, Output>, undefined>;
-  /** Reads a run, or a turn of a thread, without driving it. Gives nothing if this actor has no such run. */
+  /** Reads a run, or a turn of a thread, and changes nothing. Gives `undefined` if this actor has no such run. */
   get<State extends object = RunState>(
     id: string,
     ...options: OptionsFor<Context, NoContext>
@@ -110,7 +118,10 @@ export interface Agent<Context = NoContext, Output = unknown> extends Needs<Cont
   thread(id: string, ...options: OptionsFor<Context, NoContext>): Thread<Output>;
   /** A page of this actor's threads, the latest to change first. */
   threads(...options: OptionsFor<Context, ThreadQuery>): Promise<ThreadInfo[]>;
-  /** Resumes every run and thread of this agent that is ready or whose process died. The agent needs a `name`. */
+  /**
+   * Resumes each of this agent's runs and threads whose pause was answered or has expired, or whose process died. Call
+   * it on a timer. The agent needs a `name`.
+   */
   resumeReady(...options: ReadyOptionsFor<Context>): Promise<RunResult<RunState, Output>[]>;
   /** This agent as a tool of another. It takes a task as text, and gets only the context that its own tools declare. */
   asTool(options: AgentToolOptions<Context>): Tool<{ input: string }, string, Context>;

@@ -1,6 +1,6 @@
 import type { RuntimeName } from "./runtime-values.js";
 
-/** Asks for a value of the host's, under the property name that it has in `inject`. */
+/** What `fromContext` gives. In `inject`, it asks for the value of the same name in your application's context. */
 export interface HostKey<Value, Required extends boolean = true> {
   readonly source: "host";
   readonly isRequired: Required;
@@ -9,7 +9,7 @@ export interface HostKey<Value, Required extends boolean = true> {
   optional(): HostKey<Value | undefined, false>;
 }
 
-/** Asks for a value that Toolhaft fills itself. */
+/** In `inject`, asks for a value that Toolhaft supplies, such as `runtime.signal`. */
 export interface RuntimeKey<Value> {
   readonly source: "runtime";
   readonly name: RuntimeName;
@@ -19,10 +19,10 @@ export interface RuntimeKey<Value> {
 
 export type ContextKey = HostKey<unknown, boolean> | RuntimeKey<unknown>;
 
-/** A tool's `inject`. */
+/** A tool's `inject`: each name that the function receives, with where its value comes from. */
 export type Injections = { readonly [name: string]: ContextKey };
 
-/** Declares a value that the host passes as `{ context }` and that the model never sees. */
+/** Use this in `inject` for a value that your application passes as `{ context }`, and that the model never sees. */
 export function fromContext<Value>(): HostKey<Value> {
   const optional: HostKey<Value | undefined, false> = { source: "host", isRequired: false, optional: () => optional };
   return { source: "host", isRequired: true, optional: () => optional };

@@ -8,7 +8,7 @@ type HostMarker<Value, Key extends string> = { readonly [Name in `~injected:${Ke
 
 type Marked<Member, Marker> = Member extends null | undefined ? Member : Member & Marker;
 
-/** A parameter of a `@tool` function that the host passes as `context[Key]` and that the model never sees. */
+/** Marks a parameter of a `@tool` function that your application passes as `context[Key]`. The model never sees it. */
 export type Injected<Value, Key extends string> = 0 extends 1 & Value
   ? // An intersection with `any` is `any`, which would lose the marker and show the parameter to the model.
     HostMarker<Value, Key> & Record<string, Value>

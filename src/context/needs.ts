@@ -3,26 +3,28 @@ import type { Injections } from "./keys.js";
 /** Flattens an intersection, so that editors and errors show one object. */
 export type Simplify<T> = { [Name in keyof T]: T[Name] } & {};
 
+/** The context of a tool that injects none of your application's values. */
 export type NoContext = Record<never, never>;
 
 type Received<Key> = Key extends { readonly "~value"?: () => infer Value } ? Value : never;
 
-/** What `execute` receives. */
+/** The second parameter of `execute`: one value for each key of `inject`. */
 export type InjectedValues<Inject extends Injections> = { -readonly [Name in keyof Inject]: Received<Inject[Name]> };
 
 type Only<Inject, Kind> = { [Name in keyof Inject as Inject[Name] extends Kind ? Name : never]: Inject[Name] };
 type RequiredKeys<Inject> = Only<Inject, { source: "host"; isRequired: true }>;
 type OptionalKeys<Inject> = Only<Inject, { source: "host"; isRequired: false }>;
 
-/** What the host must pass for a tool with this `inject`. */
+/** The context that your application must pass to a tool with this `inject`. */
 export type HostValues<Inject extends Injections> = Simplify<
   { -readonly [Name in keyof RequiredKeys<Inject>]: Received<RequiredKeys<Inject>[Name]> } & {
     -readonly [Name in keyof OptionalKeys<Inject>]?: Received<OptionalKeys<Inject>[Name]>;
   }
 >;
 
-/** Marks what a tool, toolbox or agent needs from the host. A property, since a method would let it shed its needs. */
+/** Records the context that a tool, a toolbox or an agent needs, so that TypeScript can check a call's options. */
 export interface Needs<Context> {
+  // A function property, because TypeScript checks methods bivariantly and would accept a tool whose context is missing.
   readonly "~context"?: (context: Context) => void;
 }
 
@@ -56,7 +58,7 @@ type Combine<All extends AnyPair> = Simplify<
   }
 >;
 
-/** Everything that these tools and toolboxes need from the host, added up. */
+/** The context that your application must pass to a tool, a toolbox or an agent, as in `ContextOf<typeof box>`. */
 export type ContextOf<Members> = Combine<PairsOf<Members>>;
 
 /** Without `strictNullChecks`, every type allows `undefined`, so only a "?" can say that a value may be absent. */
@@ -70,19 +72,19 @@ type MayBeAbsent<Values, Name extends keyof Values> = undefined extends string
       : true
     : false;
 
-/** What is still needed once these values are bound. */
+/** The context that callers must still pass once `provide` has bound `Values`. */
 export type Remaining<Context, Values> = Simplify<
   Omit<Context, { [Name in keyof Values]-?: MayBeAbsent<Values, Name> extends true ? never : Name }[keyof Values]>
 >;
 
-/** One context usually serves many tools, so it may hold more than this one needs. */
+/** `Context`, which may also hold other values, since one context usually serves many tools. */
 export type Holding<Context> = Context | (Context & Record<string, unknown>);
 
-/** Options with `context`, which may be left out where nothing is needed. */
+/** `Options` with `context`, which is required if any tool injects a value of your application's. */
 export type WithContext<Context, Options> = Options &
   (NoContext extends Context ? { context?: Holding<Context> } : { context: Holding<Context> });
 
-/** The last parameter of a function that starts calls, optional where nothing is needed. */
+/** A last parameter that takes `Options` and `context`. You may leave it out if no tool needs context. */
 export type OptionsFor<Context, Options> = NoContext extends Context
   ? [options?: WithContext<Context, Options>]
   : [options: WithContext<Context, Options>];

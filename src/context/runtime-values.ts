@@ -5,24 +5,24 @@ import type { ToolSpec } from "../protocol/spec.js";
 
 /** The running call. Pass it as `{ parent }` to nest a call or a run under it. */
 export interface CallInfo {
-  /** Unique, and minted here. The model's id is `runtime.callId`. */
+  /** Toolhaft's unique id for the call. The model's own id is `runtime.callId`. */
   readonly id: string;
   readonly name: string;
   readonly tags: readonly string[];
   readonly metadata: Metadata;
-  /** Counts from 1. */
+  /** Which attempt this is, from 1, for a tool with `retry`. */
   readonly attempt: number;
 }
 
-/** What a tool takes and gives, for the compiler alone. */
+/** Any tool with this input and value. */
 export interface Typed<Input, Value> {
   readonly name: string;
   readonly "~call"?: (input: Input) => Value;
 }
 
-/** The other tools of the toolbox. */
+/** What `runtime.tools` gives: the way for one tool to call or find others. */
 export interface Siblings {
-  /** Runs a tool through the pipeline with this call's context, and returns its value or throws. */
+  /** Makes a nested call, with this call's context and all the usual checks. It returns the tool's value, or throws. */
   call<Input, Value>(tool: Typed<Input, Value>, input: NoInfer<Input>): Promise<Value>;
   call<Value>(tool: Typed<Record<never, never>, Value>): Promise<Value>;
   call(name: string, input?: unknown): Promise<unknown>;

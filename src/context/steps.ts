@@ -15,8 +15,8 @@ type WaitOptions<Answer> = {
 /** Work and waits whose results are recorded, so that a tool which is entered again does not repeat them. */
 export interface Steps {
   /**
-   * Runs `work` at most once, and gives its recorded value from then on. Each step of a call needs a name of its own,
-   * so put its subject in it. Pass `key` to the service downstream.
+   * Runs `work` at most once, and gives its recorded value from then on. Each step of a call needs its own name, such
+   * as `pay 17`. Pass `key` to the service that you call, as its idempotency key.
    */
   run<Value>(
     name: string,

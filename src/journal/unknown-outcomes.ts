@@ -19,7 +19,7 @@ export type UnknownOutcome = {
   at: number;
 };
 
-/** What the host found out. If the write happened, repeats replay `value`; if not, its key is free again. */
+/** What you found out about a write. If it happened, a repeat gets `value`. If not, a repeat runs the tool. */
 export type Settlement = ({ happened: true; value?: unknown } | { happened: false }) & { by?: string; reason?: string };
 
 export const CONFIRMED = "The call was confirmed to have succeeded.";

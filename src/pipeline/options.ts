@@ -8,12 +8,14 @@ import type { PendingResult, ToolResult } from "../protocol/result.js";
 import type { Run } from "../protocol/run.js";
 import type { ToolSpec } from "../protocol/spec.js";
 
-/** What every way of starting a call takes, beside `context`. */
+/** The options of every method that starts a call or a run, apart from `context`. */
 export type CallOptions = {
   signal?: AbortSignal;
-  /** Names one logical call: a repeat under the same key gets the first one's result. */
+  /** Your name for this call, such as a request id. A repeat under the same key gets the first result. */
   key?: string;
-  /** The `runtime.call` to nest under. Its listeners, tags, metadata, approver and cancellation carry over. */
+  /**
+   * The `runtime.call` of the tool that starts this work. Its listeners, labels, approver and cancellation carry over.
+   */
   parent?: Pick<CallInfo, "id">;
   /** Asks for approval on the spot, in place of a pause. */
   approver?: Approver;
@@ -44,6 +46,7 @@ export type StandIns = {
   run?: Run<object>;
 };
 
+/** A call as middleware sees it. */
 export type MiddlewareCall<Context> = {
   readonly id: string;
   readonly callId: string;

@@ -3,7 +3,7 @@ import type { Values } from "../context/injection.js";
 import type { PauseRequest } from "../journal/pauses.js";
 import type { AuditSink, PolicyRule, Quota } from "../protocol/policy.js";
 
-/** `false` throws to the host, `true` reports to the model, and a string or a function sets the text. */
+/** `true` reports the error to the model, a string or a function sets the text, and `false` throws it to you. */
 export type ErrorPolicy<Thrown> = boolean | string | ((error: Thrown) => string);
 
 export type ApprovalRule = Pick<PauseRequest, "from" | "expiresIn" | "outlivesExpiry"> & {

@@ -10,6 +10,7 @@ export type ApprovalRequest = {
   message?: string;
 };
 
+/** A person's reply to a request for approval. The model is told the `reason` for a denial. */
 export type Decision = {
   approved: boolean;
   /** Approves these arguments in place of the ones that were asked for. The model is told of the change. */
@@ -21,7 +22,7 @@ export type Decision = {
 /** Who may approve: only your application's own `decide` or `approver`, or also the caller whose call it is. */
 export type ApprovalSource = "reviewer" | "caller";
 
-/** Asks on the spot, in place of a pause. */
+/** Decides an approval on the spot, so that the call need not pause. */
 export type Approver = (request: ApprovalRequest) => boolean | Decision | Promise<boolean | Decision>;
 
 /** An approval as the store keeps it. */

@@ -1,4 +1,4 @@
-/** A value now or later. Steps that usually need no waiting return this, so that the usual call makes no promise for them. */
+/** A value, or a promise of one. Code that seldom waits returns this, to spare most calls a promise. */
 export type Awaitable<T> = T | Promise<T>;
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {

@@ -15,7 +15,7 @@ function recogniseEverywhere(type: abstract new (...parameters: never[]) => Erro
 
 /** Throw this from a tool to tell the model what went wrong. From a write, it also says that nothing was changed. */
 export class ToolError extends Error {
-  /** The model's id for the call that threw, set by the pipeline. */
+  /** The model's id for the call that threw. Toolhaft sets it. */
   callId?: string;
 
   static {
@@ -26,7 +26,9 @@ export class ToolError extends Error {
 /** A `ToolError` from a service that makes no promise about what it changed before it failed. */
 export class PartialFailure extends ToolError {}
 
-/** A call that did not give a value, for a reason other than the tool's own error. */
+/**
+ * What `invoke` and a nested call throw when the failure is not the tool's own error, such as a timeout or a denial.
+ */
 export class CallError extends Error {
   readonly code: ErrorCode;
   readonly issues: Issue[] | undefined;
@@ -44,7 +46,7 @@ export class CallError extends Error {
   }
 }
 
-/** A mistake of the host's, such as a bad definition or a missing context value. The message says how to fix it. */
+/** A mistake in your application, such as a bad definition or a missing context value. The message gives the fix. */
 export class SetupError extends Error {
   static {
     recogniseEverywhere(this, "SetupError");

@@ -44,5 +44,5 @@ export type ToolEvent = CallEvent | AgentEvent;
 /** One kind of event, as in `EventOf<"call_end">`. */
 export type EventOf<Type extends ToolEvent["type"]> = Extract<ToolEvent, { type: Type }>;
 
-/** A listener that throws or rejects breaks nothing. */
+/** What `onEvent` takes. If it throws or rejects, the call goes on. */
 export type Listener = (event: ToolEvent) => unknown;

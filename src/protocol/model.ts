@@ -27,18 +27,20 @@ export type Delta =
 /** Whether the model may, must or must not call a tool, or which one it must call. */
 export type ToolChoice = "auto" | "none" | "required" | { name: string };
 
+/** What an agent asks of a model, in the same form for every provider. */
 export type ModelRequest = {
   system: string;
-  /** Valid until `generate` settles: copy it to keep it. */
+  /** The list may change once `generate` has returned, so copy it if you keep it. */
   messages: readonly Message[];
   tools: readonly ToolSpec[];
-  /** What `prepareStep` chose for this request. It comes before the model's own setting. */
+  /** What `prepareStep` chose for this request. It overrides the model's own setting. */
   toolChoice?: ToolChoice;
   signal?: AbortSignal;
-  /** Present when someone is listening, which is the sign to stream. */
+  /** Present if something listens to the run. Stream the reply then, and pass each piece to this. */
   onDelta?: (delta: Delta) => void;
 };
 
+/** What a model answers. If `finish` is `"truncated"` or `"refused"`, its calls do not run. */
 export type ModelReply = {
   text: string;
   calls: ToolCall[];

@@ -5,7 +5,7 @@ export type PauseKind = "approval" | "question" | "event" | "client";
 
 /** Something that a call waits for. */
 export type Pause = {
-  /** It cannot be guessed. Give it to `decide` or `answer`, and to `resume`. */
+  /** The id to give to `decide`, `answer` and `resume`. It cannot be guessed. */
   id: string;
   kind: PauseKind;
   /** The tool that waits. */

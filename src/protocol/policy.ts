@@ -15,7 +15,9 @@ export type PolicyCall<Context = unknown> = {
   readonly untrusted: readonly string[];
 };
 
-/** What a rule says of a call. Nothing lets it pass. */
+/**
+ * What a rule returns: `undefined` to let the call pass, `deny` to refuse it, or `ask` to have it wait for approval.
+ */
 export type Verdict =
   | undefined
   | { readonly deny: string }

@@ -32,12 +32,15 @@ export type ResultError = {
   cause?: unknown;
 };
 
+/** The fields of every result. */
 type ResultBase = {
   callId: string;
   name: string;
+  /** What the model is to see. */
   content: ContentPart[];
+  /** The result is from the store or the cache, and the tool did not run again. */
   replayed?: true;
-  /** The `untrusted` tools whose words this may hold: its own tool, or those that it called. */
+  /** The `untrusted` tools whose words this result may hold: its own tool, or tools that it called. */
   untrusted?: string[];
 };
 

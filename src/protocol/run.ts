@@ -28,15 +28,15 @@ export type RunResult<State = RunState, Output = unknown> = {
   /** The approvals among `pauses`. */
   approvals: ApprovalRequest[];
   state: State;
-  /** What this run's own replies took. */
+  /** The tokens that this run's own replies used. */
   usage: Usage;
-  /** `usage`, with that of the agents that its tools ran, and of summaries. */
+  /** `usage`, plus the tokens of summaries and of the agents that this run's tools ran. */
   totalUsage: Usage;
-  /** Why the run failed. It is for the host, and not enumerable, so it stays out of JSON. */
+  /** Why the run failed. It is not enumerable, so `JSON.stringify` leaves it out. */
   error?: unknown;
 };
 
-/** A run as `agent.get` finds it. `"running"` says that a process is driving it now. It never holds `error`. */
+/** A run as `agent.get` finds it. `"running"` means that a process is working on it now. It never holds `error`. */
 export type RunSnapshot<State = RunState, Output = unknown> = Omit<RunResult<State, Output>, "status" | "error"> & {
   status: RunStatus | "running";
 };
@@ -56,7 +56,7 @@ export interface RunView {
 /** An agent's run as its tools see it. */
 export interface Run<State = RunState> {
   readonly id: string;
-  /** Counts thinking steps from 1. */
+  /** Which of the model's replies is being handled, from 1. */
   readonly step: number;
   /** The run's own copy of the message that started it. Changes show in later requests, not in `messages`. */
   input: UserMessage;

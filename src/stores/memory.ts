@@ -4,14 +4,14 @@ import { SetupError } from "../protocol/errors.js";
 import type { RecordState, Store, StoredRecord, StoreRecord } from "../protocol/store.js";
 
 export type MemoryStoreOptions = {
-  /** How many finished records to keep, and as many of unknown outcome. The default is 10,000. */
+  /** How many finished records to keep, and also how many unknown outcomes. The default is 10,000. */
   capacity?: number;
   /**
    * How much memory finished records may take, at two bytes a character. The default is 128 MiB. Past it the oldest
    * large records go first, so that a few big results cannot push out thousands of keys.
    */
   maxBytes?: number;
-  /** In one process a holder cannot vanish, so by default a lease never runs out. */
+  /** Milliseconds that a running call is trusted. The default is for ever, since both are in one process. */
   lease?: number;
 };
 

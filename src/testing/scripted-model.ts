@@ -2,12 +2,13 @@ import type { ToolCall } from "../protocol/call.js";
 import { copyData } from "../protocol/copy.js";
 import type { Model, ModelReply, ModelRequest } from "../protocol/model.js";
 
-/** A reply with what does not matter left out. A string is a final answer, and an error is thrown. */
+/** A reply, with only the fields that your test needs. A string is a final answer, and an error is thrown. */
 export type ScriptedReply =
   string | Error | (Partial<Omit<ModelReply, "calls">> & { calls?: readonly (Partial<ToolCall> & { name: string })[] });
 
 export type ScriptStep = ScriptedReply | ((request: ModelRequest) => ScriptedReply | Promise<ScriptedReply>);
 
+/** A model that follows a script, and keeps the requests that it got. */
 export interface ScriptedModel extends Model {
   /** A copy of each request so far. */
   readonly requests: readonly Pick<ModelRequest, "system" | "messages" | "tools">[];

@@ -14,6 +14,7 @@ export type StandInRunOptions<State> = {
   fullTexts?: Readonly<Record<string, string>>;
 };
 
+/** A `Run` for a unit test, which records what the tool did to its `view`. */
 export interface StandInRun<State = RunState> extends Run<State> {
   /** The sum of the counts given to `view.expand`. */
   readonly expanded: number;

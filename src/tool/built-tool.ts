@@ -27,11 +27,12 @@ export type BatchOptions = InvokeOptions & {
   concurrency?: number;
 };
 
+/** The input, and then `InvokeOptions` with `context`. Each may be left out if the tool has no need of it. */
 type InvokeParameters<Input, Context> = [NoContext, NoContext] extends [Input, Context]
   ? [input?: Input, options?: WithContext<Context, InvokeOptions>]
   : [input: Input, ...OptionsFor<Context, InvokeOptions>];
 
-/** A function made safe for a model to call. It has no `execute`, so nothing skips the pipeline. */
+/** A function that is ready for a model to call. It has no `execute`, so that nothing can skip the checks. */
 export interface Tool<Input = unknown, Value = unknown, Context = NoContext>
   extends Typed<Input, Value>, Needs<Context> {
   readonly name: string;
@@ -48,7 +49,7 @@ export interface Tool<Input = unknown, Value = unknown, Context = NoContext>
   batch(inputs: readonly Input[], ...options: OptionsFor<Context, BatchOptions>): Promise<Value[]>;
   /** The call's events, the last of which holds its result. Leaving early cancels the call. */
   stream(...parameters: InvokeParameters<Input, Context>): AsyncGenerator<ToolEvent, ToolResult<Value>, undefined>;
-  /** A copy with other options, as to put `approval` on a tool that you did not write. */
+  /** Makes a copy with other options. Use it to put `approval` on a tool that you did not write. */
   // The types come from `this`, since a callback that took `Value` would stop a tool from passing as a looser one.
   with<ItsInput, ItsValue, ItsContext>(
     this: Tool<ItsInput, ItsValue, ItsContext>,

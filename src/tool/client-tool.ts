@@ -6,7 +6,7 @@ import { buildTool, type Tool } from "./built-tool.js";
 import { compileTool, type LooseDefinition } from "./compile.js";
 import type { PlainSchema, Schema, ToolOptions } from "./definition.js";
 
-/** What only a function could use. */
+/** The options that a client tool cannot have, since it has no function. */
 const UNUSABLE = ["execute", "retry", "cache", "lock"] as const;
 
 export interface ClientToolDefinition<Input = Record<string, unknown>, Value = unknown, Given = Input> extends Omit<

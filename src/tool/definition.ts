@@ -23,13 +23,15 @@ export type ValueOf<Returned> = 0 extends 1 & Returned
 
 type ApprovalCondition<Input, Injected> = boolean | ((input: Input, injected: Injected) => boolean | Promise<boolean>);
 
-/** Approval, with a say in who gives it and how long it may take. */
+/** The long form of a tool's `approval`, which also says who may approve and for how long. */
 export type ApprovalOptions<Input = unknown, Injected = unknown> = {
-  /** Whether this call needs it. The default is `true`. */
+  /** Whether this call needs approval. The default is `true`. */
   when?: ApprovalCondition<Input, Injected>;
-  /** `"reviewer"` accepts only your own `decide` or `approver`, never an answer that an adapter passes on from the caller. */
+  /**
+   * With `"reviewer"`, only your own `decide` or `approver` can approve. With `"caller"`, so can the user in the chat.
+   */
   from?: ApprovalSource;
-  /** Milliseconds to wait for the decision: 24 hours by default, and a year at most. One made in time does not expire. */
+  /** Milliseconds to wait for the decision: 24 hours by default, and a year at most. A decision in time stays valid. */
   expiresIn?: number;
   /** Tells the person why they are asked. */
   message?: string | ((input: Input, injected: Injected) => string);
@@ -41,43 +43,47 @@ export interface ToolOptions<Input = unknown, Value = unknown, Injected = unknow
   toModel?: (value: Value) => string | ContentPart[] | Promise<string | ContentPart[]>;
   /** The JSON that `chatHandler` gives the browser, in place of what the model sees. It is on the result as `ui`. */
   toUi?: (value: Value) => unknown;
-  /** The default is `"write"`, which is never retried or repeated. */
+  /** What the tool changes. The default is `"write"`, which is never retried or repeated. */
   effect?: Effect;
   /** Whether a person must approve the call first. */
   approval?: ApprovalCondition<Input, Injected> | ApprovalOptions<Input, Injected>;
-  /** Milliseconds an attempt, or `Infinity`. The default is 120,000. */
+  /** Milliseconds that one attempt may take, or `Infinity`. The default is 120,000. */
   timeout?: number;
-  /** For reads and idempotent tools. The first attempt counts. */
+  /** Tries a read or idempotent tool again after a timeout or an unexpected error. `attempts` includes the first. */
   retry?: { attempts: number; delay?: number };
-  /** For reads. `ttl` is in milliseconds. */
+  /** Reuses a read's result for `ttl` milliseconds, for the same actor and input. */
   cache?: { ttl: number };
-  /** Calls with equal keys run one at a time, in order of arrival. */
+  /** Names what the call works on. Calls with the same lock name run one at a time in this process. */
   lock?: (input: Input, injected: Injected) => string | number;
   /** Whether this caller may see and call the tool. */
   enabled?: (values: Values) => boolean;
   /** A section of an agent's system prompt, present while the tool is offered. */
   instructions?: string | ((values: Values) => string);
+  /** What the model is told of a `ToolError`. `false` throws the error to your application instead. */
   handleToolError?: ErrorPolicy<ToolError>;
+  /** The same, for arguments that are invalid or cut off. */
   handleValidationError?: ErrorPolicy<CallError>;
+  /** The same, for any other error that the tool throws. */
   handleUnexpectedError?: ErrorPolicy<unknown>;
   /** A successful result ends the agent's run. */
   returnDirect?: boolean;
-  /** Its result may hold a stranger's words, as a web page or an email does. Policy rules are told who has read it. */
+  /** The result may hold a stranger's words, as a web page does. Policy rules learn when the model has read one. */
   untrusted?: boolean;
-  /** Hidden until tool search finds it. */
+  /** The model is not shown the tool until a search finds it. */
   deferred?: boolean;
   /** Sample inputs, for the providers that take them. */
   examples?: readonly unknown[];
   tags?: readonly string[];
   metadata?: Metadata;
-  /** Hears this tool's calls. */
+  /** Gets the events of this tool's calls. */
   onEvent?: Listener;
+  /** Fields to add to one provider's definition of the tool: `{ anthropic: { cache_control } }`. */
   extras?: ToolSpec["extras"];
   /** Characters of a result that the model sees, in place of `limits.outputChars`. */
   maxOutput?: number;
 }
 
-/** The value of a call: what the `output` schema makes of the function's, if it is a schema that can tell. */
+/** A call's value: what the `output` schema parses, or else what the function returns. */
 export type Outcome<Returned, Checked> = [Checked] extends [never] ? ValueOf<Returned> : Checked;
 
 /** What `tool()` takes. Any object of this shape will do, a class instance too. */
@@ -95,9 +101,9 @@ export interface ToolDefinition<
 > {
   name: string;
   description: string;
-  /** A Standard Schema or a JSON Schema. With the latter, annotate `execute`'s first parameter. */
+  /** The arguments, as a Standard Schema or a JSON Schema. With a JSON Schema, annotate `execute`'s first parameter. */
   input?: Schema<Given, Input>;
-  /** What the model is shown, for a library that cannot say. */
+  /** The JSON Schema that the model is shown. Give it if your library cannot make one, as Zod 3 cannot. */
   jsonSchema?: PlainSchema;
   /** The schema of the returned value, enforced. */
   output?: Schema<unknown, Checked>;

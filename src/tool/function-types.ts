@@ -33,7 +33,7 @@ type NeedsOfParameters<All extends readonly unknown[]> = {
   [Index in keyof All]-?: NeedsOfParameter<All[Index]>;
 }[number];
 
-/** What the host must pass for a function's `Injected` parameters, and for those members of its options. */
+/** The context that your application must pass for a function's `Injected` parameters. */
 type FunctionContext<Fn extends AnyFunction> = ContextOf<NeedsOfParameters<Parameters<Fn>>>;
 
 type Chosen<All> = All extends [infer First, ...infer Rest]
@@ -44,7 +44,7 @@ type Chosen<All> = All extends [infer First, ...infer Rest]
 
 type IsUnion<Type, Whole = Type> = Type extends unknown ? ([Whole] extends [Type] ? false : true) : never;
 
-/** The arguments by name. A type cannot name positional parameters, so only an options object is known in full. */
+/** A function's arguments by name. TypeScript knows them only if the function takes one options object. */
 type FunctionInput<Fn extends AnyFunction> =
   Chosen<Required<Parameters<Fn>>> extends [infer Only extends object]
     ? [
@@ -57,6 +57,7 @@ type FunctionInput<Fn extends AnyFunction> =
     : Record<string, unknown>;
 
 // A method's parameters are checked both ways, which lets the caller annotate the input of a positional function.
+/** A function of the call's arguments and its context, which gives `Result`. */
 type Policy<Fn extends AnyFunction, Result> = {
   decide(input: FunctionInput<Fn>, injected: FunctionContext<Fn>): Result;
 }["decide"];
@@ -72,11 +73,13 @@ export interface FunctionToolOptions<Fn extends AnyFunction> extends Omit<
   description?: string;
   /** The schema of the returned value, enforced. */
   output?: Schema;
-  /** Whether a person must approve the call first. The input has its literal defaults and its dates. */
+  /**
+   * Whether a person must approve the call first. A function gets the input with literal defaults and `Date`s in place.
+   */
   approval?:
     | Condition<Fn>
     | (Omit<ApprovalOptions, "when" | "message"> & { when?: Condition<Fn>; message?: string | Policy<Fn, string> });
-  /** Calls with equal keys run one at a time, in order of arrival. */
+  /** Names what the call works on. Calls with the same lock name run one at a time in this process. */
   lock?: Policy<Fn, string | number>;
 }
 

@@ -33,7 +33,10 @@ const INPUT = {
   additionalProperties: false,
 };
 
-/** A read with one `query` argument. The model sees the documents' text, and the artifact is the documents. */
+/**
+ * Turns a search into a tool with one argument, `query`. The model sees the documents' text, and the result's
+ * `artifact` is the documents.
+ */
 export function retrieverTool<Document, Inject extends Injections = NoContext>(
   retriever: Retriever<Document, NoInfer<InjectedValues<Inject>>>,
   options: RetrieverToolOptions<Document, Inject>,

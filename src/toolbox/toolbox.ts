@@ -22,8 +22,8 @@ import { answerIn, decideIn, resumeReadyCalls } from "./pauses.js";
 import type { Member, Toolbox, ToolboxOptions } from "./types.js";
 
 /**
- * Gathers tools and other toolboxes. It needs whatever context they need, and also whatever you annotate on the
- * parameter of `actor` or of middleware.
+ * Gathers tools and other toolboxes, to run a model's calls. Callers must pass the context that those tools need, and
+ * any more that you annotate on the parameter of `actor` or of middleware.
  */
 export function toolbox<const Members extends readonly Member[], Extra = NoContext>(
   members: Members,

@@ -17,18 +17,23 @@ import type { Embed } from "./search/index.js";
 /** A tool or a toolbox, whatever it needs. */
 export type Member = Needs<never> & ({ readonly spec: ToolSpec } | { readonly executeAll: unknown });
 
+/** The second argument of `toolbox()`. */
 export type ToolboxOptions<Context = NoContext> = {
-  /** Says whom a call acts for, which scopes keys, caches and approvals. `"shared"` declares that all callers are one. */
+  /**
+   * Says whom a call acts for, to keep each user's keys, cached results and runs apart. `"shared"` treats all callers
+   * as one.
+   */
   actor?: "shared" | ((values: Context) => string);
   /** Where keys, approvals and runs are kept. The default is in memory. */
   store?: Store;
   bus?: Bus;
-  /** Outermost first. */
+  /** Functions that wrap every call. The first in the list is the outermost. */
   middleware?: readonly Middleware<Context>[];
   /** Rules that can deny any call, or have it wait for approval. They also hold for nested calls. */
   policy?: readonly PolicyRule<Context>[];
+  /** Limits on how much some tools may do in a window of time. */
   quotas?: readonly Quota<Context>[];
-  /** Hears of every call that is not a read, and of every denial. */
+  /** Gets an entry for each thing that happens to a call that is not a read, and for every denial. */
   audit?: AuditSink;
   onEvent?: Listener;
   limits?: Partial<Limits>;
@@ -38,7 +43,7 @@ export type ToolboxOptions<Context = NoContext> = {
   embed?: Embed;
 };
 
-/** Only tools with `enabled` read the context when tools are listed. */
+/** You need to pass `context` only if some tool has `enabled`. */
 type ListOptions<Context> = { context?: Holding<Context> };
 
 type ActorValues<Context> = (actor: string) => Holding<Context> | Promise<Holding<Context>>;
@@ -50,30 +55,35 @@ export type ReadyOptionsFor<Context> = NoContext extends Context
 
 /** A set of tools that takes a model's calls and gives results. */
 export interface Toolbox<Context = NoContext> extends Needs<Context> {
-  /** What this caller's model may see, less deferred tools. */
+  /** The tools to show to this caller's model. Deferred tools are left out. */
   specs(options?: ListOptions<Context>): ToolSpec[];
+  /** Runs one call and gives its result. A bad call or a failing tool gives an error result, and does not throw. */
   execute(call: ToolCall, ...options: OptionsFor<Context, CallOptions>): Promise<ToolResult>;
-  /** Runs the calls at once. Results are in call order, and nothing is thrown until all have ended. */
+  /** Runs the calls concurrently, and gives the results in their order. If one call throws, the others end first. */
   executeAll(calls: readonly ToolCall[], ...options: OptionsFor<Context, CallOptions>): Promise<ToolResult[]>;
   /** This caller's tools that best match the words, deferred ones included. The default `limit` is 5. */
   search(query: string, options?: ListOptions<Context> & { limit?: number }): Promise<ToolSpec[]>;
 
-  /** A toolbox with these values bound for good: a caller's context cannot override them. */
+  /** A toolbox with these context values built in. A caller's context cannot override them. */
   provide<Values extends object>(values: Values & Partial<Context>): Toolbox<Remaining<Context, Values>>;
+  /** A toolbox with only the tools that `keep` accepts. */
   filter(keep: (spec: ToolSpec) => boolean): Toolbox<Context>;
   /** A toolbox with this text, as it is, in front of every name. */
   prefix(text: string): Toolbox<Context>;
 
-  /** Decides an approval, once. It authorises nobody: check who may call it. */
+  /** Approves or denies a paused call, once. It does not check who is deciding, so your application must. */
   decide(approvalId: string, decision: Decision): Promise<void>;
   /**
-   * Answers a question, an event or a client call, once. The same value again does nothing, since webhooks repeat.
-   * It authorises nobody: check who may call it.
+   * Answers a question, an event or a client call, once. The same value again does nothing, since webhooks repeat. It
+   * does not check who is answering, so your application must.
    */
   answer(pauseId: string, value: unknown, options?: { by?: string }): Promise<void>;
-  /** Takes a paused call through the pipeline again, by the id of any of its pauses. Later resumes replay its result. */
+  /** Continues a paused call, by the id of any of its pauses. Resuming a call that has ended gives its result again. */
   resume(pauseId: string, ...options: OptionsFor<Context, Omit<CallOptions, "key">>): Promise<ToolResult>;
-  /** Resumes every call outside a run that is ready or whose process died. Many processes may call it at once. */
+  /**
+   * Resumes each call outside an agent whose pause was answered or has expired, or whose process died. Call it on a
+   * timer, from any number of processes.
+   */
   resumeReady(...options: ReadyOptionsFor<Context>): Promise<ToolResult[]>;
   /** A page of the pauses in the store, oldest first. */
   pauses(query?: PauseQuery): Promise<Pause[]>;
@@ -83,7 +93,7 @@ export interface Toolbox<Context = NoContext> extends Needs<Context> {
   approval(approvalId: string): Promise<Approval | undefined>;
   /** The keyed writes in the store that may or may not have happened, of every actor, oldest first. */
   unknownOutcomes(): Promise<UnknownOutcome[]>;
-  /** Records what really became of one of those. */
+  /** Records whether a write from `unknownOutcomes` really happened. */
   settle(id: string, settlement: Settlement): Promise<void>;
   /** Erases an actor's calls, pauses, runs and threads from the store and the cache. It throws while one of them runs. */
   forget(actor: string): Promise<void>;

@@ -11,7 +11,7 @@ import { isAtVersion, sdk, wrongVersion } from "./sdk.js";
 
 type AnyTool = SdkTool<unknown, unknown, unknown>;
 
-/** The AI SDK's tools as ours. Each is a write unless `options` says otherwise. */
+/** Turns the AI SDK's tools into Toolhaft tools. Each is a write unless `options` says otherwise. */
 export function fromAiSdk<Inject extends Injections = NoContext>(
   tools: ToolSet,
   options: ImportOptions<Inject> = {},

@@ -2,6 +2,7 @@
 import type { wrapLanguageModel } from "ai";
 
 export type SdkModel = ReturnType<typeof wrapLanguageModel>;
+/** What the AI SDK passes to a language model's `doGenerate`. */
 export type SdkRequest = Parameters<SdkModel["doGenerate"]>[0];
 export type SdkReply = Pick<Awaited<ReturnType<SdkModel["doGenerate"]>>, "content"> &
   Partial<Pick<Awaited<ReturnType<SdkModel["doGenerate"]>>, "finishReason" | "usage">>;

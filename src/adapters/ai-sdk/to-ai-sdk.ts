@@ -89,8 +89,8 @@ async function renderAgain({ tool, spec, settings }: Entry, artifact: unknown): 
 }
 
 /**
- * Pass this as the SDK's `repairToolCall`. The SDK refuses text that is not JSON before any tool sees it; this gives
- * that text to the tool's reader, which mends it only where there is one reading.
+ * Pass this as the SDK's `repairToolCall`, so that Toolhaft can repair arguments that are not valid JSON. Without it,
+ * the SDK refuses them before any tool sees them.
  */
 export async function repairToolCall<Call extends { toolName: string; input: string }>(failed: {
   toolCall: Call;

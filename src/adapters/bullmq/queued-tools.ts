@@ -31,7 +31,7 @@ export type QueuedToolsOptions = {
   lockPerWorker?: boolean;
 };
 
-/** An ordinary list of tools. Their context is optional, as only policies and `actor` read it on this side. */
+/** Tools whose calls run on workers. The caller need pass only the context that its rules and `actor` read. */
 export type QueuedTools<Context> = Tool<unknown, unknown, Partial<Context>>[] & {
   /** Waits for the calls in flight, then closes the connections. Idle ones do not keep a process alive. */
   close(): Promise<void>;

@@ -17,6 +17,7 @@ export type RedisBusOptions = {
   onError?: (error: unknown) => unknown;
 };
 
+/** A `Bus` whose handlers may be in other processes. */
 export interface RedisBus extends Bus {
   /** Resolves to the replies of every process's handlers. Rejects if one fails, or if the deadline passes first. */
   request<Reply = unknown>(topic: string, payload?: unknown, options?: { timeout?: number }): Promise<Reply[]>;

@@ -66,7 +66,7 @@ const RULES: Record<keyof ToolWorkerOptions, Rule> = {
   onError: FUNCTION,
 };
 
-/** Runs the calls that `queuedTools` sends through the toolbox's pipeline, with context rebuilt from the actor. */
+/** Starts a worker that runs the calls which `queuedTools` sends. It makes each call's context from the actor. */
 export function toolWorker<Context>(box: Toolbox<Context>, options: ToolWorkerOptions<NoInfer<Context>>): ToolWorker {
   const inside = requireInventory(box, OWNER);
   checkOptions(OWNER, options, RULES);

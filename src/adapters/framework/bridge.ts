@@ -23,7 +23,7 @@ import { type ErrorResult, type OkResult, textOf, type ToolResult } from "../../
 import { aliases, COMMON_NAMES } from "../../providers/dialect/aliases.js";
 import { runOrJoin, waitingResult } from "./joining.js";
 
-/** The host's values, or a function that makes them from what the framework tells a tool of its request. */
+/** Your application's context, or a function that makes it from the framework's request. */
 export type ContextSource<Context, Request> =
   Holding<Context> | ((request: Request) => Holding<Context> | Promise<Holding<Context>>);
 

@@ -13,7 +13,7 @@ import {
 } from "../../core.js";
 import type { ContentPart } from "../../protocol/call.js";
 
-/** Options laid over every tool that comes in. What `inject` names becomes the framework's own `context`. */
+/** Options for every imported tool. The values that `inject` names are passed as the framework's own `context`. */
 export type ImportOptions<Inject extends Injections> = {
   inject?: Inject;
 } & ToolOptions<unknown, unknown, InjectedValues<Inject>, HostValues<Inject>>;

@@ -8,7 +8,7 @@ import { type ForeignTool, foreignTool, type ImportOptions } from "../framework/
 import { partsOf } from "./content.js";
 import { sdk } from "./sdk.js";
 
-/** LangChain's tools as ours. Each is a write unless `options` says otherwise. */
+/** Turns LangChain's tools into Toolhaft tools. Each is a write unless `options` says otherwise. */
 export function fromLangChain<Inject extends Injections = NoContext>(
   tools: readonly StructuredToolInterface[],
   options: ImportOptions<Inject> = {},

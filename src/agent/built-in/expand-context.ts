@@ -2,7 +2,7 @@ import { runtime } from "../../context/runtime.js";
 import type { Tool } from "../../tool/built-tool.js";
 import { tool } from "../../tool/tool.js";
 
-/** `expand_context`: lets the model see more of a conversation that a `window` hides. */
+/** Makes the tool `expand_context`, with which the model can see messages that a `window` hides. */
 export function expandContext(): Tool<{ count: number }, string> {
   return tool({
     name: "expand_context",

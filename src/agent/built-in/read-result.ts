@@ -8,7 +8,7 @@ import { tool } from "../../tool/tool.js";
 
 type Input = { callId: string; offset?: number };
 
-/** `read_result`: lets the model page through a result that was cut to its budget. */
+/** Makes the tool `read_result`, with which the model can page through a result that was too long and was cut. */
 export function readResult(): Tool<Input, string> {
   return tool({
     name: "read_result",

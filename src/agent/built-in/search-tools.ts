@@ -2,7 +2,7 @@ import { runtime } from "../../context/runtime.js";
 import type { Tool } from "../../tool/built-tool.js";
 import { tool } from "../../tool/tool.js";
 
-/** `search_tools`: lets the model find deferred tools, and offers it up to `limit` of them a search. */
+/** Makes the tool `search_tools`, with which the model finds deferred tools. Each search offers up to `limit` (5). */
 export function searchTools({ limit = 5 }: { limit?: number } = {}): Tool<{ query: string }, string> {
   return tool({
     name: "search_tools",

@@ -17,16 +17,18 @@ export interface Thread<Output = unknown> {
   readonly id: string;
   /** Adds the user's message and lets the model answer, once any turn in progress has ended. A repeated `key` adds nothing. */
   send(message: string | readonly ContentPart[], options?: SendOptions): Promise<RunResult<RunState, Output>>;
-  /** `send`, as events. Leaving early cancels the turn. */
+  /** The same as `send`, but gives the turn's events. Leaving early cancels the turn. */
   stream(
     message: string | readonly ContentPart[],
     options?: SendOptions,
   ): AsyncGenerator<ToolEvent, RunResult<RunState, Output>, undefined>;
   /** Runs the waiting calls that have been answered, and takes up a turn that failed, was stopped or lost its process. */
   resume(options?: Omit<CallOptions, "key">): Promise<RunResult<RunState, Output>>;
-  /** `resume`, as events. Leaving early cancels the turn. */
+  /** The same as `resume`, but gives the turn's events. Leaving early cancels the turn. */
   streamResume(options?: Omit<CallOptions, "key">): AsyncGenerator<ToolEvent, RunResult<RunState, Output>, undefined>;
-  /** Cancels the turn in progress, in whichever process, and waits for it to end. Gives whether there was one. */
+  /**
+   * Cancels the turn in progress, even in another process, and waits for it to end. Gives `false` if there was none.
+   */
   stop(): Promise<boolean>;
   /** The whole conversation as the model was given it. It is empty if nothing has been sent. */
   messages(): Promise<Message[]>;
@@ -34,7 +36,7 @@ export interface Thread<Output = unknown> {
   delete(): Promise<void>;
 }
 
-/** One line of `agent.threads()`. Times are in milliseconds since the epoch. */
+/** One thread in the list from `agent.threads()`. Times are in milliseconds since the epoch. */
 export type ThreadInfo = { id: string; createdAt: number; updatedAt: number };
 
 export type ThreadQuery = {

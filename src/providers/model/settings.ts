@@ -8,11 +8,11 @@ import type { ChoiceSetting } from "./tool-choice.js";
 export type ModelSettings = WireOptions &
   ChoiceSetting & {
     model: string;
-    /** Has the last word on each request's body, for a server with rules of its own. Return a changed copy. */
+    /** Gets each request's body, and returns a changed copy to send. Use it for a server with rules of its own. */
     editRequest?: (body: Record<string, unknown>) => Record<string, unknown>;
   };
 
-/** An SDK's method, which is overloaded in ways that only its own types can spell. */
+/** A method of a provider's official client, such as `messages.create`. */
 export type SdkMethod = (body: never, options?: { signal?: AbortSignal }) => PromiseLike<unknown>;
 
 const SETTINGS = ["strict", "maxTools", "media", "dialect", "hearsAudio", "toolChoice", "editRequest"];

@@ -9,7 +9,7 @@ import { DIALECTS } from "./dialects.js";
 export type OpenAIOptions = WireOptions & {
   /** `"plain"` is for local servers such as llama.cpp and Ollama, and for fine-tuned models in strict mode. */
   dialect?: "openai" | "plain";
-  /** Chat only: whether the model takes audio. Most refuse the whole request over it, and so get a notice instead. */
+  /** Chat only: whether the model accepts audio. If not, it gets a short notice in place of the audio. */
   hearsAudio?: boolean;
 };
 

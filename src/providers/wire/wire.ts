@@ -7,22 +7,22 @@ import type { ToolSpec } from "../../protocol/spec.js";
 export type WireNote = { tool: string; path: string; message: string };
 
 export type WireOptions = {
-  /** `"auto"` is strict where the schema and the request's budget allow. `true` throws where they do not. */
+  /** `"auto"` uses the provider's strict mode for each tool that allows it. `true` throws if a tool does not. */
   strict?: boolean | "auto";
-  /** For a server whose limit is not the provider's. `Infinity` suits a wire that only reads replies. */
+  /** Offering more tools than this throws. The default is the provider's own limit. */
   maxTools?: number;
   /** `false` puts a short notice in place of images, audio and files, for a model that reads only text. */
   media?: boolean;
 };
 
-/** A list of tools in one provider's format, and the way back from it. */
+/** Converts tools, calls and results to and from one provider's format, for a loop of your own. */
 export interface Wire<Tool, Reply, Message> {
   /** For the request's `tools`. */
   readonly tools: Tool[];
   readonly notes: WireNote[];
-  /** A reply's calls, in the tools' own names and shapes. Only the whole response says if it was cut off. */
+  /** The calls in a reply, ready for `box.executeAll`. Pass the whole response, since only that shows a cut-off. */
   calls(reply: Reply): ToolCall[];
-  /** What to send after the reply. Throws if a result is pending. */
+  /** The messages to send back after the reply. Throws if a result is pending. */
   results(results: readonly ToolResult[]): Message[];
 }
 

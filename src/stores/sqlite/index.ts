@@ -18,6 +18,7 @@ export type { AuditQuery, AuditTrail } from "../sql/audit.js";
 export { sqliteAudit } from "./audit.js";
 export type { SqliteDatabase, StoreOptions };
 
+/** A `Store` in a SQLite file. */
 export interface SqliteStore extends Store {
   /** Closes the file if the store opened it. A process can exit without this: everything is already committed. */
   close(): void;

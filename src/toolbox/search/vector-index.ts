@@ -2,7 +2,7 @@ import { SetupError } from "../../protocol/errors.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import { toolText } from "./tool-text.js";
 
-/** Turns texts into vectors of one length, one a text, in order. Give one to a toolbox to search by meaning too. */
+/** Gives one vector for each text, in order and all of one length. Give it to a toolbox to search by meaning too. */
 export type Embed = (texts: string[]) => Promise<readonly ArrayLike<number>[]>;
 
 // Within what the hosted embedding services take in one request.

@@ -25,7 +25,7 @@ export type McpToolsOptions<Inject extends Injections = NoContext> = Pick<
   clientFor?: (values: InjectedValues<NoInfer<Inject>>) => Awaitable<Client>;
   /** Options for one tool, given it as the server listed it. They win over the rest. */
   override?: (tool: ListedTool) => (Overlay<NoInfer<Inject>> & { description?: string }) | undefined;
-  /** Gets the whole new list each time that the server's changes. */
+  /** Gets the whole new list of tools each time that the server's list changes. */
   onChange?: (tools: McpTool<NoInfer<Inject>>[]) => unknown;
   /** Hears of each tool that cannot be used. The default is `console.warn`. */
   onSkip?: (skipped: { name: string; reason: string }) => void;

@@ -28,7 +28,7 @@ type Settings = {
   /** The names of the untrusted tools whose results the client's model may have read, for the toolbox's policy. */
   untrusted?: readonly string[];
   onEvent?: Listener;
-  /** Hears what is thrown to the host, of which a client learns nothing. The default is `console.error`. */
+  /** Gets the errors that calls throw to your application, which no client sees. The default is `console.error`. */
   onError?: (error: unknown) => void;
 };
 
