@@ -94,7 +94,7 @@ async function perform(action: string, body?: object): Promise<Answer | undefine
   try {
     showNotice(undefined);
     const answer = await ask<Answer>(action, body);
-    // The run comes by the socket, a moment later. A link to it would find it missing until then.
+    // The run arrives over the socket a moment later. Wait for it, or a link to the run would find nothing.
     const { traceId } = answer;
     if (traceId) await until(() => state.runs.has(traceId) || state.isOffline);
     return answer;

@@ -23,7 +23,7 @@ export class Numeral {
     return Number.isInteger(this.value) && digitsOf(BigInt(this.value).toString()) === digitsOf(this.text);
   }
 
-  /** Whether its value, written out again, has other digits than these. */
+  /** Whether a JavaScript number would lose some of the digits that were written. */
   get isRounded(): boolean {
     return digitsOf(String(this.value)) !== digitsOf(this.text);
   }

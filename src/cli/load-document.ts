@@ -38,7 +38,10 @@ export async function loadDocument(
   }
 }
 
-/** Other users of a machine can read a command line, so it names only the variables. No message quotes it. */
+/**
+ * Reads NAME=VARIABLE pairs. They name variables, not secrets, because other users can read a command line. No error
+ * quotes a pair, in case it holds a secret.
+ */
 function fromEnvironment(option: string, pairs: readonly string[] = []): Record<string, string> {
   return Object.fromEntries(
     pairs.map((pair) => {

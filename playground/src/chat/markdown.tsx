@@ -2,12 +2,12 @@ import { Component, memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 
-// Parsing is done again for each piece that streams in.
+// A reply is parsed again for each piece that streams in, so a very long one is shown as plain text.
 const LONGEST_PARSED = 30_000;
 
 const PLUGINS = [remarkGfm];
 
-/** A link must lead off the page, whose own address holds the token. */
+/** Only links to other sites work, because a relative link would carry the token in this page's address. */
 function Link({ href, children }: { href?: string; children?: ReactNode }): ReactNode {
   if (!href || !/^(https?:\/\/|mailto:)/i.test(href)) return children;
   return (
@@ -19,7 +19,7 @@ function Link({ href, children }: { href?: string; children?: ReactNode }): Reac
 
 const COMPONENTS: Components = {
   a: Link,
-  // To fetch an image would hand whatever the model put in its address to a stranger.
+  // Show an image as a link. Fetching it would send whatever the model put in its URL to a stranger.
   img: ({ src, alt }) => <Link href={src}>{alt ? `Image: ${alt}` : "Image"}</Link>,
   input: ({ checked }) => (checked ? "☑" : "☐"),
   pre: ({ children }) => (

@@ -31,7 +31,9 @@ export function blankEntry(option: Option, depth = 0): Entry {
   return { kind: "object", option, members, others: [] };
 }
 
-/** A tag or a required member starts filled in where that guesses nothing: as null, or as the one thing it can be. */
+/**
+ * The first entry of a tag or a required member: null if allowed, or else its only possible form. Otherwise nothing.
+ */
 export function firstEntry({ isRequired, isTag, field: { options } }: Member, depth = 0): Entry | undefined {
   if (!(isRequired || isTag) || depth > DEEPEST_OPENED) return undefined;
   const option =
@@ -47,7 +49,7 @@ export function isTyped(option: Option): option is Typed {
 export function jsonOf(entry: Entry, margin = ""): string {
   if (entry.kind === "constant") return JSON.stringify(entry.value);
   if (entry.kind === "typed") {
-    // What is no number goes as text, for the tool to refuse as it would a model's.
+    // Text that is not a number is sent as a string, so that the tool refuses it as it would from a model.
     return (entry.option.kind === "number" && numeralIn(entry.text)) || JSON.stringify(entry.text);
   }
   const inner = `${margin}  `;

@@ -77,7 +77,9 @@ function objectEntry(option: ObjectOption, value: object): ObjectEntry | undefin
   };
 }
 
-/** Decides between the options of a union: a point for each part of the value that is kept, less one for each lacking. */
+/**
+ * Scores how well an option of a union fits: one point for each part of the value kept, less one for each part missing.
+ */
 function fitOf(entry: Entry | undefined, value: unknown): number {
   if (!entry) return 0;
   const parts = new Map<string, unknown>(Object.entries(value ?? {}));

@@ -33,7 +33,7 @@ function FieldEditor(props: FieldProps & { onRemove?: () => void; children?: Rea
   const isNested = entry?.kind === "list" || entry?.kind === "object";
   const hasBox = typed !== undefined && !isNested;
   const hasOptions = second !== undefined || first?.kind === "constant";
-  // A box is left out by clearing it, and a menu has a line for that.
+  // Offer "leave out" only where it is needed: a text box can be cleared instead, and a menu has an entry for it.
   const hasNoOtherWayOut =
     entry?.kind === "typed" ? entry.text === "" && presence !== "always" : presence === "optional";
   const facts = [

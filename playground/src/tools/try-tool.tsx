@@ -89,7 +89,9 @@ export function TryTool({ tool }: { tool: ToolDetail }): ReactNode {
   );
 }
 
-/** The tool's latest call, and then each that had not ended when that one started, so that none ends unseen. */
+/**
+ * The calls to show: the tool's latest, and any that were still running when it started, so that no result is missed.
+ */
 function currentRuns(all: Iterable<Run>, name: string): Run[] {
   const runs = [...all].filter(({ kind, title }) => kind === "call" && title === name).reverse();
   const [latest] = runs;

@@ -14,7 +14,7 @@ import { fullTexts } from "../../protocol/full-text.js";
 import { textOf } from "../../protocol/result.js";
 import type { Ending } from "./messages.js";
 
-/** Makes what a worker reports the outcome of the call that was queued. */
+/** Turns a worker's report into the outcome of the call that was queued. */
 export function adoptEnding(frame: Frame, ending: Ending): Outcome {
   const { result: stored, started, replayed, wasThrown, pauses, isStopped, note } = ending;
   const restored = restoreResult(stored, frame.callId, frame.name);

@@ -38,7 +38,7 @@ export type QueuedCall = {
   isApproved?: boolean;
   approvedFrom?: ApprovalSource;
   untrusted?: readonly string[];
-  /** Its record waits under `key`, for a worker that shares the caller's store to take over. */
+  /** The call's record is stored under `key`, and a worker that shares the caller's store should take it over. */
   isHandedOver?: boolean;
   /** It came through MCP or a framework, whose caller cannot be asked from a worker. */
   isRelayed?: boolean;

@@ -18,7 +18,7 @@ export async function sendUntilAnswered(call: Frame, send: () => Promise<Outcome
   }
 }
 
-/** Gives whether anyone here replied. */
+/** Asks this process's `approver` or `answerer`, and gives whether either replied. */
 async function reply(call: Frame, pause: Pause): Promise<boolean> {
   const { approver, answerer } = call.lineage;
   const { catalog } = rootOf(call);

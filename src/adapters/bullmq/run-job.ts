@@ -81,7 +81,7 @@ export async function runJob(site: Site, job: QueuedCall, delivery: Delivery): P
   };
 }
 
-/** Finding the caller's record here shows that the two share a store, and so that the caller will find a pause. */
+/** The caller's record, if it is in this store. Then the two share a store, so the caller will find any pause. */
 async function recordToTakeOver({ store }: Inventory, job: QueuedCall, { signal }: Delivery): Promise<HandedOver> {
   const facts = job.isHandedOver ? await factsAt(store, job.key, { signals: [signal], timeout: Infinity }) : undefined;
   return facts?.actor === job.actor ? facts : undefined;
@@ -126,14 +126,14 @@ function prepare(
     key: handedOver ? job.key : isKeyed ? key : undefined,
     handedOver,
     relay: job.isRelayed ? {} : undefined,
-    // The caller has seen to it that the key is this actor's.
+    // The caller has already scoped the key to the actor.
     isKeyRandom: true,
     actor: job.actor,
     // The service downstream sees the caller's key, whichever one the record here has.
     idempotencyKey: job.idempotencyKey ?? job.key,
     approved: job.isApproved ? { input: job.input, from: job.approvedFrom } : undefined,
     async afterClaim({ tool: { once }, path }) {
-      // What is below a write that is entered only once was allowed with it.
+      // If the queued tool is a write that runs once, the permission to start it also covers its nested writes.
       if (!once || (path !== "" && tool.once)) return;
       if (handedOver && !tool.injection.hasSteps) await refuseIfMadeApart(inside, job, path);
       await delivery.ask(path);
@@ -146,7 +146,9 @@ function mayNestWrites({ effect, injection }: CompiledTool): boolean {
   return injection.hasSteps || (effect === "idempotent" && injection.runtime.some(({ from }) => from === "tools"));
 }
 
-/** A worker of an older release keeps a record apart from its caller's, and may have made this nested write under that. */
+/**
+ * A worker of an older release kept its own record of the call. Throws if this nested write started under that record.
+ */
 async function refuseIfMadeApart({ store }: Inventory, { key }: QueuedCall, path: string): Promise<void> {
   if (await store.get(keyAt(workerKeyOf(key), path)))
     throw new Error("A worker of an older release has already started this nested write, so it was not repeated.");

@@ -38,8 +38,9 @@ export function anotherActor(call: Call): SetupError {
 }
 
 /**
- * Runs a call whose caller cannot be asked anything midway. `approvalIds` names the framework's approval of it, if it has one.
- * It is empty for a standing approval. Either covers the call itself and not its nested calls, which the person never saw.
+ * Runs a call whose caller cannot be asked anything midway. If the framework approved the call, `approvalIds` names
+ * that approval, and is empty for a standing approval. An approval covers only the call itself, because the person
+ * never saw its nested calls.
  */
 export async function runWithoutAsking(
   bridge: Pick<Bridge<object>, "prepare">,

@@ -47,7 +47,7 @@ async function runWaitable(call: Call, handle: CallHandle, options: StartOptions
   try {
     key = await twins.keyToEnter();
   } catch (thrown) {
-    // A read can do no harm by running twice.
+    // If the store fails, a read runs anyway, since running it twice does no harm.
     if (call.tool.effect !== "read" || !(thrown instanceof StoreFailure)) return refusalFrom(call, thrown);
   }
 
@@ -60,7 +60,7 @@ async function runWaitable(call: Call, handle: CallHandle, options: StartOptions
       ? { ...call, entrance: { ...entrance, pauseToJoin } }
       : prepareCall(call, request, options, { relay: entrance.relay, actor, key });
   const outcome = await runCall(entered);
-  // A pointer that could not be updated lapses, and still leads to its call.
+  // Ignore a failure here: the pointer's lease runs out, and it still leads to its call.
   await twins.leave(entered.key, outcome).catch(ignore);
   return outcome;
 }
@@ -108,7 +108,7 @@ class Twins {
   async leave(key: string, { kind, result }: Outcome): Promise<void> {
     const pointer = this.#pointer;
     if (await this.#joining?.catch(ignore)) {
-      // Its twin does the work, so what it has stored of itself must not be resumed too.
+      // This call joined a twin, which does the work. Withdraw its own records, so that it is not resumed as well.
       await withdrawBelow(this.call);
       return withdraw(this.handle.store, key, this.handle.patience);
     }

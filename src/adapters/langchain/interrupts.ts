@@ -24,7 +24,10 @@ import type { Config } from "./reply.js";
 import { importLangGraph } from "./sdk.js";
 import { dropStrayAnswers } from "./stray-answers.js";
 
-/** Ends the list of a call's interrupts. A later one would take the answer that was meant for the next call in its node. */
+/**
+ * Marks that the call may not interrupt again. A further interrupt would take the answer meant for its node's next
+ * call.
+ */
 const NO_MORE = "";
 
 /**
@@ -46,7 +49,8 @@ export async function runWithInterrupts(
     if (place === asked.ids.length) {
       result = await enter();
       if (result.status !== "pending") {
-        // A call that failed may run again with its node, and could then pause. One that was cancelled may do so.
+        // If its node runs again, a failed call must not start to interrupt. A cancelled call may, since it is to be
+        // resumed.
         await asked.end(result.status === "error" && !config.signal?.aborted).catch(ignore);
         return result;
       }
@@ -85,7 +89,7 @@ class Asked {
   async add(pauses: readonly Pause[]): Promise<void> {
     const ids = [...this.ids, pauses.find(isForCaller)?.id ?? NO_MORE];
     const keepUntil = pauses.reduce((latest, { expiresAt }) => Math.max(latest, expiresAt), 0);
-    // Of two resumes that race, both follow the one that wrote first.
+    // If two resumes race, both use the list of whichever wrote first.
     while (this.ids.length < ids.length) {
       const isWritten = await this.#note.write({ state: "waiting", record: { kind: "note", ids, keepUntil } });
       this.ids = isWritten ? ids : ((await this.#note.read())?.record.ids ?? this.ids);
@@ -160,7 +164,7 @@ function decisionOf(given: unknown, name: string): Decision | undefined {
     const isEdit = isRecord(edit.args) && (edit.name ?? name) === name;
     return isEdit ? { approved: true, input: edit.args, ...details } : undefined;
   }
-  // The other fields go along, so that arguments beside a plain yes are refused and not passed over.
+  // Pass the other fields on, so that arguments sent beside a plain approval are refused and not ignored.
   if (type === "approve" || type === "reject") return { ...others, approved: type === "approve", ...details };
   return type === undefined && typeof approved === "boolean" ? { ...others, approved, ...details } : undefined;
 }
@@ -174,7 +178,7 @@ async function store(call: Call, { id, kind, name, schema }: Pause, given: unkno
     return undefined;
   } catch (thrown) {
     if (!(thrown instanceof SetupError)) return hideStoreError(call, "could not be answered")(thrown);
-    // Only a pause that has closed is named by its id, and that one is not asked again.
+    // An error names the pause's id only if the pause has closed, and then there is no point in asking again.
     return thrown.message.includes(id) ? undefined : thrown.message;
   }
 }

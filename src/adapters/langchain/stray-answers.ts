@@ -55,7 +55,7 @@ function dropRepeat({ resume }: Scratchpad, byId: Record<string, unknown>, own: 
   if (waiting?.id !== undefined && !(waiting.id in byId)) resume.splice(valuesIn(own, RESUME).length);
 }
 
-/** Whether one of these tasks could take an answer that has no id. One that is not ours may have done so a moment ago. */
+/** Whether one of these tasks could take an answer that has no id. Another library's task may just have taken it. */
 function hasTaker(writes: readonly Write[]): boolean {
   const finished = new Set(writes.filter(([, channel]) => !NOT_OUTPUT.includes(channel)).map(([task]) => task));
   const isOurs = ({ value }: Interrupt): boolean =>

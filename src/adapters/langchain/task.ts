@@ -12,7 +12,7 @@ export function isCheckpointed({ configurable }: Config): boolean {
  * ids of the messages, which a fork keeps, come first.
  */
 export function idsOf({ configurable, metadata, toolCall, state }: Config, found: Reply | undefined): string[] {
-  // Stored calls are found by these ids, so a reply that is not among the `messages` given to the tool is no part of them.
+  // These ids find calls that are already stored, so they must not change. Use the reply only if it is in `messages`.
   const given: unknown = isRecord(state) ? state.messages : state;
   const reply = Array.isArray(given) && given.includes(found?.message) ? found : undefined;
   const origin = reply?.message.id ? [reply.previous?.id, reply.message.id] : configurable?.["__pregel_task_id"];

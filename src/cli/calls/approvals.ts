@@ -173,7 +173,7 @@ export async function answerPause(file: string, id: string, word: string, option
   if (pause.kind === "approval") throw new UsageError(`Pause ${id} is an approval. Use "approve" or "deny".`);
   if (options.resume) checkResumable(loaded, pause);
   const value = await readAnswer(text, fitsSchemaOf(pause));
-  // If no reading fits, the likeliest is refused with the reason.
+  // If no reading of the text fits the schema, pass the likeliest, so that `answer` throws with the reason.
   await loaded.box.answer(id, value === undefined ? (asJson(text) ?? text) : value, {
     by: options.by ?? currentUser(),
   });
@@ -183,7 +183,7 @@ export async function answerPause(file: string, id: string, word: string, option
 async function givenText(word: string, label: string): Promise<string> {
   const text = (word === "-" ? await readText(word) : word).trim();
   if (text) return text;
-  // It is more likely a shell variable that was not set than a choice.
+  // An empty value is more likely an unset shell variable than a real answer.
   throw new UsageError(`${label} is empty. Give a value, or '""' for an empty text.`);
 }
 
@@ -209,7 +209,7 @@ export async function resumePause(file: string, id: string, options: CallingOpti
   await resume(file, loaded, id, options);
 }
 
-/** Checked before a decision or an answer too, which is given only once. */
+/** Throws if this command could not resume the call. Check before replying too, since a reply cannot be taken back. */
 function checkResumable({ inside, context }: Loaded, { id, name, actor, runId }: AnsweredPause): void {
   if (runId)
     throw new UsageError(`Pause ${id} belongs to run "${runId}". Reply to it here, and resume the run in its agent.`);

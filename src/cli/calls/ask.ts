@@ -38,7 +38,7 @@ export function askInTurn(ask: Ask, signal: AbortSignal): Approver {
   return (request) => inTurn(() => decisionOn(request, ask, signal));
 }
 
-/** The same for questions, events and client calls. With no answer, the call pauses if it can. */
+/** Asks at the terminal for a question, an event or a client call. With no answer, the call pauses if it can. */
 export function answerInTurn(ask: Ask, signal: AbortSignal): Answerer {
   return (pause, fits) => inTurn(() => answerTo(pause, fits, ask, signal));
 }

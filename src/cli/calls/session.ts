@@ -35,7 +35,7 @@ export class Session {
     const ask = pause ? undefined : askAtTerminal(signal);
     this.#approver = yes ? approveAll : ask && askInTurn(ask, signal);
     const answerer = ask && answerInTurn(ask, signal);
-    // Where the real event can arrive later, the person at the terminal does not stand in for it.
+    // With a store, the real event can arrive later, so the person at the terminal is not asked to type it.
     this.#answerer =
       answerer && ((each, fits) => (each.kind === "event" && this.isKept ? undefined : answerer(each, fits)));
     this.#report = json ? (event) => event.type === "call_end" && noteCause(event) : reportInOrder();

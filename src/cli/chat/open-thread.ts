@@ -20,7 +20,7 @@ export function openThread(
     maxSteps,
     keepThreads: SURE_RETENTION,
   });
-  // One person is at the keyboard, so a toolbox that cannot tell callers apart need not.
+  // A thread needs an actor. Only one person is at the keyboard, so "shared" will do if the toolbox has none.
   const own = { ...inside, store, actor: inside.actor ?? "shared" };
   return threadOf({ ...(settingsOfAgent(assistant) as AgentSettings), box: own }, id, { context });
 }

@@ -75,7 +75,9 @@ async function requireDurable(box: Toolbox<object>): Promise<void> {
     throw new UsageError("--resume-every needs the store in which calls pause. Add --store URL.");
 }
 
-/** A round that has begun is finished after `stop`, as a running job is. */
+/**
+ * Calls `resumeReady` on a timer until `stop` aborts. A round that has begun is finished first, as a running job is.
+ */
 async function resumeOnTimer(
   box: Toolbox<object>,
   context: ((actor: string) => Promise<Values>) | undefined,

@@ -45,7 +45,7 @@ export class ApprovalDesk {
     return this.#asked.get(id);
   }
 
-  /** Each of these gives whether the call still waited. */
+  /** Gives whether the call was still waiting, as the other ways to reply do. */
   decide(id: string, decision: Decision): boolean {
     const status = !decision.approved ? "denied" : decision.input === undefined ? "approved" : "edited";
     const edit = decision.input === undefined ? [] : [visibleJson(decision.input)];

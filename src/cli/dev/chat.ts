@@ -10,7 +10,7 @@ import type { TurnView } from "./views.js";
 
 export type { ChatSettings };
 
-/** `turns` is how the page shows the thread. `unfinished` is what Retry would send, or with no text resume. */
+/** `turns` is what the page shows. Retry sends `unfinished.text` again, or resumes the turn if there is no text. */
 type Conversation = { threadId: string; turns: TurnView[]; unfinished?: { text?: string } };
 
 const STEPS_AT_A_TIME = 20;
@@ -19,7 +19,7 @@ const CAN_GO_ON = ["failed", "aborted", "max_steps"];
 /** The one conversation, which every tab shares. */
 export class Chat {
   #conversation: Conversation = { threadId: secretId(), turns: [] };
-  /** For tools with no durable store. Their own goes with each reload, and the chat must not. */
+  /** Keeps the chat if the toolbox has no durable store, since its own memory store is lost at each reload. */
   readonly #memory = memoryStore();
 
   constructor(

@@ -21,7 +21,7 @@ type RunningCall = { name: string; sent: string | object; reading?: Promise<Read
 /** Turns the events of one trace into its spans. */
 export class Recorder {
   readonly #open = new Map<string, Span>();
-  /** By id, even those that the trace has no room for. */
+  /** The running calls by id, including any that the trace has no room for. */
   readonly #calling = new Map<string, RunningCall>();
 
   constructor(
@@ -96,7 +96,7 @@ export class Recorder {
     const named = [...this.#calling].filter(([, call]) => call.name === name);
     const readings = named.length > 1 ? await Promise.all(named.map(([, call]) => this.#read(call))) : [];
     const same = named.filter((_, index) => isDeepStrictEqual(readings[index]?.json, input));
-    // None is the same if middleware changed the input.
+    // If middleware changed the input, no call matches it, so fall back to every call of that tool.
     return (same.length > 0 ? same : named).map(([id]) => id);
   }
 

@@ -43,7 +43,7 @@ export class Runner {
     const decision = { approved, by: currentUser(), reason, input: edit };
     const view = this.desk.asked(id)?.view;
     if (view?.kind === "approval") {
-      // A wrong edit is refused now, since it would end the call. A tool that only a parent holds is checked by its call.
+      // Check the edit now, since a bad one would end the call. We cannot if the tool is reached only by a nested call.
       const canCheck = edit !== undefined && inside.entries.has(view.name);
       const input = canCheck ? await refusing(checkEdit(inside, view, edit, false)) : edit;
       if (this.desk.decide(id, { ...decision, input })) return undefined;
@@ -115,7 +115,7 @@ export class Runner {
   }
 }
 
-/** What the core says of a wrong edit or answer is for the person who typed it. */
+/** Shows the error for a wrong edit or answer to the person who typed it. */
 function refusing<Value>(checking: Promise<Value>): Promise<Value> {
   return checking.catch((thrown: unknown) =>
     Promise.reject(thrown instanceof SetupError ? new Refusal(400, thrown.message) : thrown),

@@ -49,7 +49,7 @@ export async function servePage(port: number, feed: Feed, actions: Actions): Pro
       send(response, thrown instanceof Refusal ? thrown.status : 500, "text/plain; charset=utf-8", problemOf(thrown));
     });
   });
-  // Not an event stream: a browser has six HTTP connections for all its tabs, and each tab would hold one for good.
+  // A WebSocket, because a browser allows six HTTP connections over all tabs, and an event stream would hold one each.
   const updates = new WebSocketServer({
     noServer: true,
     path: "/api/updates",

@@ -102,7 +102,7 @@ export type ApprovalView = {
   owner?: Owner;
 };
 
-/** Whose a call in the store is. Only the playground's own is resumed when it is decided. */
+/** Who owns a call that is paused in the store. The playground resumes only its own calls. */
 export type Owner = "playground" | "agent" | "other_actor" | "other_tools";
 
 export type TurnView = {

@@ -11,7 +11,9 @@ export class Watcher {
   readonly #paths = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
   #search: NodeJS.Timeout | undefined;
-  /** The imports that last appeared. If the load still misses them, to report them again would reload for ever. */
+  /**
+   * The missing imports that last came to exist. They are not reported twice, or a load that still fails would loop.
+   */
   #appeared: Import[] = [];
 
   constructor(private readonly onChange: () => void) {}

@@ -33,7 +33,9 @@ export type Written = { node: Node; scope?: ReadonlyMap<string, Written> };
 export type Place = {
   path: string;
   written?: Written;
-  /** Whether a library declares the member here. It tells whose the type is when it is not known as written. */
+  /**
+   * Whether a library declares this member. Used to tell if a type is the library's when its source text is unknown.
+   */
   isLibraryMember?: boolean;
 };
 

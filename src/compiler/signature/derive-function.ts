@@ -59,7 +59,7 @@ function deriveFunction(program: Program, site: Site, problems: Problem[]): Deri
   const parts = readParameters(builder, site, comment.parameters, problems);
   applyNotes(parts, comment.parameters, builder, reportTag);
   const input = combine(parts, builder.definitions, report);
-  // A union meets one member in each of its branches.
+  // A member that several branches of a union share would be listed once for each, so keep one for each path.
   const departures = [...new Map(builder.departures.map((each) => [each.path, each])).values()];
   return {
     site,

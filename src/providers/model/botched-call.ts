@@ -24,9 +24,11 @@ export function reportedFailure(what: string, body: { message?: string } | null 
   return Object.assign(new Error(`${what}: ${body?.message ?? "no reason was given"}`), { error: body });
 }
 
-/** Groq and Ollama report such a call as a failed request. Any other failure is thrown again. */
+/**
+ * Groq and Ollama fail the whole request over an unreadable call. This makes that a reply, and rethrows other errors.
+ */
 export function recoverBotchedCall(error: unknown): ModelReply {
-  // Clients keep the server's body under `error`, and some keep it twice over.
+  // Clients put the server's body under `error`, and some under `error.error`.
   for (let body = error, depth = 0; isRecord(body) && depth < 3; body = body.error, depth++) {
     const { code, message, failed_generation: written } = body;
     const isBotched = code === "tool_use_failed" || String(message).startsWith("error parsing tool call");

@@ -35,7 +35,7 @@ export function requestFields(
   return fields;
 }
 
-/** The body to send, once the application has had its say. */
+/** The body to send, after the application's `editRequest`. */
 export function edited({ editRequest }: ModelSettings, body: Record<string, unknown>): Record<string, unknown> {
   if (editRequest === undefined) return body;
   const changed: unknown = typeof editRequest === "function" ? editRequest(body) : undefined;

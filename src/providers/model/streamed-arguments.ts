@@ -27,7 +27,7 @@ export class StreamedArguments {
     return this.#asPieces.isWhole || this.#asSnapshots.isWhole;
   }
 
-  /** Whether a brace here would go on with these arguments: inside a string, or where a value is due. */
+  /** Whether a "{" would continue these arguments, because it would fall inside a string or where a value is due. */
   get takesBrace(): boolean {
     return this.#asSnapshots.takesBrace;
   }
@@ -37,7 +37,7 @@ export class StreamedArguments {
     return sofar !== "" && piece.length >= sofar.length && opensObject(piece) && dense(piece).startsWith(sofar);
   }
 
-  /** The arguments that were meant. Where that is in doubt they stay joined, and so are refused. */
+  /** The arguments that the server meant. If in doubt, the pieces stay joined, and the toolbox then refuses them. */
   settle(): string {
     return (this.mayRepeat && (this.#asPieces.only() ?? this.#asSnapshots.only())) || this.joined;
   }

@@ -81,7 +81,7 @@ export class CallTracker {
     });
   }
 
-  /** The latest call under the most exact key. */
+  /** The call that a piece belongs to: by its index and id together, or else by whichever of the two it has. */
   #find(index: string, id: string, name: string): Tracked | undefined {
     return (
       (id ? this.#byKey.get(`${index} ${id}`) : undefined) ??
@@ -97,7 +97,9 @@ export class CallTracker {
     return this.#isTool(call.name + piece) || !this.#isTool(piece);
   }
 
-  /** From the first call that may be a repeat, positions are unsure, so the listener waits for the end. */
+  /**
+   * Passes a piece to the listener. Once any call may be a repeat, positions are unsure, so the rest waits for the end.
+   */
   #tell(call: Tracked, latest: string): void {
     if (call.id) this.#latestIds.set(call.name, call.id);
     const isNew = call.identity === undefined;

@@ -9,7 +9,7 @@ import type { OpenAIOptions } from "./rules.js";
 
 export type ChatHistoryOptions = OpenAIOptions & {
   model: string;
-  /** Whose rules for a history to follow. The default is guessed from the model's name. */
+  /** Which server's rules to follow when sending the conversation. The default is guessed from the model's name. */
   server?: "standard" | "mistral" | "deepseek";
 };
 
@@ -29,7 +29,7 @@ const NOT_REPLAYED = /^(role|content|tool_calls|refusal|annotations|audio|functi
 
 export const SERVERS: Readonly<Record<NonNullable<ChatHistoryOptions["server"]>, RegExp>> = {
   mistral: /mistral|mixtral|codestral|devstral|magistral|ministral|pixtral|voxtral/i,
-  // Not the distilled models, which other servers host, and which refuse what DeepSeek's own API demands.
+  // This leaves out the distilled models. Other servers host them, and refuse the fields that DeepSeek's API demands.
   deepseek: /deepseek-(chat|reasoner|flash|pro|v\d)/i,
   standard: /^/,
 };
@@ -65,7 +65,7 @@ export function chatMessages(
 ): object[] {
   const server = serverOf(options);
   const turns = turnsOf<State>(messages, chatHistoryRules(options));
-  // A server that wants its reasoning back wants the field on every reply, also on those that had none.
+  // A server that needs its reasoning sent back needs the field on every reply, even one that had no reasoning.
   const reasons =
     server === "deepseek" ||
     (!options.server && turns.some((turn) => turn.role === "assistant" && turn.state?.fields.reasoning_content));
@@ -73,7 +73,7 @@ export function chatMessages(
     ...options,
     hearsAudio: options.hearsAudio ?? /audio|omni|voxtral|gemini/i.test(options.model),
   });
-  // A user who attaches audio knows their model, unless it is one of OpenAI's that is known to refuse it.
+  // Assume that the model accepts audio which the user attached, unless it is an OpenAI model known to refuse it.
   const fromUser = chatAccepts({
     ...options,
     hearsAudio: options.hearsAudio ?? !/^(gpt-|o\d)(?!.*audio)/.test(options.model),

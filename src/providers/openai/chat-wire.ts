@@ -71,7 +71,7 @@ export function chatTools(catalog: Catalog, { dialect }: OpenAIOptions): ChatToo
       name,
       ...(description && { description }),
       parameters: schema,
-      // Some gateways refuse this key even when it is false. Its type stays required, as it was released.
+      // Some gateways refuse `strict` even when it is false. The released type requires the key, hence the cast.
       ...((strict || dialect !== "plain") && { strict }),
     } as ChatTool["function"],
   }));
@@ -110,13 +110,13 @@ function finishOf(message: ChatMessage, reason: string): ModelReply["finish"] {
   if (message.refusal || reason === "content_filter") return "refused";
   if (!isNormalEnd(reason) && reason !== "") return "truncated";
   if (reason !== "" && reason !== "stop_sequence") return "stop";
-  // With no stated ending, or one that can fall inside a call, the reply itself must show that it is whole.
+  // If the finish reason is missing, or could have cut a call short, the reply's own text must show that it is whole.
   const calls = functionCalls(message);
   const isWhole = calls.every((call) => isWholeArguments(call.function?.arguments));
   return isWhole && (calls.length > 0 || chatText(message.content) !== "") ? "stop" : "truncated";
 }
 
-/** OpenAI's words, then Together's and TGI's, then those that gateways pass on from Anthropic, Cohere and Gemini. */
+/** Whether a finish reason means a normal end, in the words of OpenAI, Together, TGI, Anthropic, Cohere or Gemini. */
 export function isNormalEnd(reason: string): boolean {
   return /^(stop|tool_calls|function_call|eos|eos_token|stop_sequence|end_turn|tool_use|complete|tool_call)$/i.test(
     reason,

@@ -101,7 +101,8 @@ function isWhole(items: readonly Item[], status: string | undefined): boolean {
     (status !== "" || written.length > 0) &&
     written.every((item) => {
       if (item.status === "completed" || (!item.status && status !== "")) return true;
-      // A finished response may leave a status unset, or as it was: a program's call is in progress until it is answered.
+      // A finished response may leave an item's status unset. A call made by a program stays "in_progress" until it is
+      // answered.
       const isUnstated = status !== undefined && (!item.status || (item.status === "in_progress" && status !== ""));
       return isUnstated && (item.type === "message" || isWholeArguments(item.arguments));
     })

@@ -15,7 +15,7 @@ export function jsonCalls(object: string, offered: Offered, envelopes = 0): Writ
   const members = object.startsWith("{") && object.endsWith("}") ? memberSpans(object) : [];
   for (const member of members) member.key = withoutEscapes(member.key);
   const name = members.find(({ key, value }) => NAME_KEYS.includes(key) && /^["']/.test(value));
-  // Anything else beside these could be an argument, and must not be lost. So could an id that stands alone.
+  // Any other member could be an argument, and must not be lost. An id is dropped only if something else remains.
   const rest = members.filter((member) => member !== name && !isTypeLabel(member));
   const [content, ...others] = rest.length > 1 ? rest.filter(({ key }) => !/^((tool_)?call_)?id$/.test(key)) : rest;
 

@@ -91,7 +91,7 @@ function unescaped(written: string): string {
     const letter = escape.charAt(1);
     if (letter === '"' || letter === "'") return letter;
     const meaning = escape.length > 2 ? String.fromCodePoint(Number.parseInt(escape.slice(2), 16)) : ESCAPED[letter];
-    // Python, JSON and Markdown disagree about these.
+    // Python, JSON and Markdown each read these escapes differently.
     if (meaning === undefined && /[avxuUN0-7/_]/.test(letter)) throw doubt();
     if (meaning === undefined) kept = true;
     else decoded = true;

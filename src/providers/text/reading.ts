@@ -53,7 +53,7 @@ export function skip(cursor: Cursor, pattern: RegExp): string | undefined {
   return cursor.take(pattern);
 }
 
-/** The same, for something that must be there. */
+/** Like `skip`, but throws if the pattern does not match. */
 export function demand(cursor: Cursor, pattern: RegExp, what: string): string {
   const taken = skip(cursor, pattern);
   if (taken === undefined) throw expected(cursor, what);

@@ -6,7 +6,7 @@ import { demand, type Found, type Offered, seek, skip, type Written } from "./re
 const { anyOf, CLOSER, ELEMENT, HEADER, LONE_OPENER, OPENER, REASONING_END, REASONING_START, NEXT_TURN, TOKEN } =
   markup;
 
-// Where two could match, the first counts.
+// If two of these patterns match at one place, the earlier in this list wins.
 const MARKS = {
   inlineCode: /(?<!`)`[^`\n]+`/,
   reasoning: REASONING_START,

@@ -6,7 +6,7 @@ import type { TextCallOptions } from "./read-reply.js";
 const MARKUP = anyOf([OPENER, CLOSER, ELEMENT, HEADER, TOKEN]);
 const MAY_START_MARKUP = /[<[`]|\bto=|\bto?$/;
 
-// How an answer that is nothing but calls begins, and how one begins that may yet turn out so.
+// The first matches the start of an answer that is only calls. The second matches a start that is too short to tell.
 const STARTS_CALLS = new RegExp(String.raw`^(?:\[(?!THINK\])|[{\x60]|${NAME.source}\s*(?:[({[<]|:\d|\x60{3}))`, "u");
 const UNDECIDED = new RegExp(String.raw`^(?:\[[A-Z]*|${NAME.source}\s*(?::|\x60{0,2}))?$`, "u");
 
@@ -52,7 +52,7 @@ export class WordStream {
     else this.#state = STARTS_CALLS.test(this.#held) ? "stopped" : "words";
   }
 
-  /** Says whether it stopped at the end of the model's reasoning, after which an untagged answer opens. */
+  /** Passes on the held words. Gives true if it stopped where reasoning ends, since untagged calls may start there. */
   #passWords(): boolean {
     const markupAt = this.#held.search(MARKUP);
     const words = markupAt < 0 ? this.#held : this.#held.slice(0, markupAt);

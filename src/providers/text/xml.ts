@@ -89,7 +89,7 @@ function takesLiteral(tool: OfferedTool | undefined, key: string, literal: strin
   const branches = schema.root.branches.flatMap((branch) => branch.slot(key).shape.branches);
   if (!branches.some(({ types }) => types.has("string"))) return true;
   const value = parseJson(literal);
-  // Where a string will do, quotes are part of it, and so is every digit of "3.10".
+  // If the schema allows a string, the text stays one: its quotes are kept, and so is every digit of "3.10".
   if (typeof value === "string" || (typeof value === "number" && String(value) !== literal)) return false;
   return branches.some(({ types }) => types.has(typeOf(value)));
 }

@@ -1,4 +1,7 @@
-/** How each kind of file begins. Those that no provider takes are here so that a wrong label cannot get them sent. */
+/**
+ * How each kind of file begins. Kinds that no provider accepts are listed too, so that a wrong label cannot get one
+ * sent.
+ */
 const SIGNATURES: Record<string, RegExp> = {
   "image/png": /^\x89PNG/,
   "image/jpeg": /^\xff\xd8\xff/,

@@ -60,7 +60,7 @@ function errorOf({ effect }: Target, result: CallToolResult): Error {
   const mayHaveRun = code === "outcome_unknown" || code === "invalid_output" || BAD_RESULT.test(text);
   const mayPass = code === "timeout" || code === "unexpected_error";
   if (effect === "write" ? mayHaveRun : mayPass) return new Error(text);
-  // The protocol does not say that a tool which failed has changed nothing. Our own server's other codes do.
+  // In MCP, a tool that failed may still have changed something. Only a Toolhaft server's other codes rule that out.
   return code === undefined || code === "tool_error" ? new PartialFailure(text) : new ToolError(text);
 }
 

@@ -19,8 +19,8 @@ export async function listAll(client: Client, signal: AbortSignal | undefined): 
   const tools: unknown[] = [];
   const cursors = new Set<string>();
   for (let params: { cursor?: string } = {}; ;) {
-    // An empty cursor is as good as any, but some servers end their list with one. Sent back, it is refused by those,
-    // or starts their list again.
+    // An empty cursor is legal, but some servers use it to end their list. If we send it back, those servers refuse it
+    // or start the list again.
     const mayBePastEnd = params.cursor === "";
     const page = await pageOf(client, params, signal).catch((thrown: unknown) => {
       if (mayBePastEnd && (thrown as { code?: unknown } | undefined)?.code === INVALID_PARAMS) return { tools: [] };

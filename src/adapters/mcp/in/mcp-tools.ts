@@ -48,7 +48,7 @@ function checkOptions(options: McpToolsOptions): void {
   const { clientFor, inject = {} } = options;
   const taken = Object.keys(inject).find((name) => Object.hasOwn(INJECT, name));
   if (taken) throw new SetupError(`mcpTools() injects "${taken}" itself. Give your value another name.`);
-  // A toolbox keeps callers' keys and caches apart only for tools that take something from the host.
+  // A toolbox keeps callers' keys and caches apart only for tools that inject the application's context.
   const knowsCaller = Object.values(inject as Injections).some((key) => key?.source === "host");
   if (clientFor !== undefined && (typeof clientFor !== "function" || !knowsCaller)) {
     throw new SetupError(

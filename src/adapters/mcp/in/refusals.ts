@@ -9,7 +9,7 @@ const PROTOCOL_REFUSALS: unknown[] = [
   -32022, // The revision is not supported.
   -32042, // The user must first visit a page.
 ];
-/** Timeouts and conflicts, which a proxy may report after it has passed the request on, and "see the result there". */
+/** Statuses after which the tool may have run: a redirect to its result, and a proxy's timeouts and conflicts. */
 const UNCLEAR_STATUSES = [303, 408, 409, 424, 499];
 const AUTH_ERRORS = /^(Unauthorized|InsufficientScope|OAuth)Error$/;
 /** The client puts this on whatever an `authProvider` throws. */
@@ -17,7 +17,7 @@ const FROM_AUTH_PROVIDER = Symbol.for("mcp.authSeamEscape");
 /** Looking the name up, connecting and checking the certificate all come before the request is sent. */
 const NO_CONNECTION =
   /^(ENOTFOUND|EAI_\w+|ECONNREFUSED|ConnectionRefused|UND_ERR_CONNECT_TIMEOUT|NOT_CONNECTED|ERR_SSL_WRONG_VERSION_NUMBER)$|CERT|^UNABLE_TO_VERIFY/;
-/** These can also break a connection that was made. */
+/** These errors may come before the request is sent, but can also break an open connection. */
 const NO_ROUTE = /^(EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/;
 
 /** Why a request never reached its tool, as words that follow "The MCP server". Undefined if it may have. */

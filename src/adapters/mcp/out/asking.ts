@@ -84,7 +84,7 @@ export async function askLater(exchange: Exchange, pause: Pause, isAgain: boolea
   const { store } = inventory;
   const ticket = secretId();
   const data = JSON.stringify(pause.id);
-  // As a waiting record, which neither traffic nor a short retention clears while the user decides.
+  // Store the ticket as "waiting", so that a full store or a short retention does not clear it while the user decides.
   const record = { key: keyOf(exchange, ticket), revision: secretId(), state: "waiting", data } as const;
   await store.put(store.find ? { ...record, labels: { position: 0, keepUntil: pause.expiresAt } } : record, undefined);
   const form = sdk.inputRequired.elicit(formFor(pause, isAgain));
@@ -93,7 +93,7 @@ export async function askLater(exchange: Exchange, pause: Pause, isAgain: boolea
 
 export type Ticket = {
   readonly pauseId: string;
-  /** For the resume. It ends a question that the user declined, which no stored answer could say. */
+  /** Passed to the resume, to end a question that the user declined. A stored answer cannot express that. */
   readonly answer: Relay["answer"];
   /** Once the call has ended, the ticket only replays, so it may be cleared with the call's result. */
   retire(): Promise<unknown>;

@@ -9,7 +9,7 @@ export type Filled = { action: string; content?: Record<string, unknown> };
 type Form = ElicitRequestFormParams["requestedSchema"];
 type Field = Form["properties"][string];
 
-/** `isAgain` if the last answer did not fit. */
+/** The form for a pause. `isAgain` says that the last answer did not fit. */
 export function formFor(pause: Pause, isAgain = false): ElicitRequestFormParams {
   const { kind, name, input, message, schema } = pause;
   if (kind === "question") {

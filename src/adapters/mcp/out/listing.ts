@@ -34,7 +34,7 @@ function toolOf({ name, description, inputSchema, outputSchema, effect = "write"
 
 const servedOutputs = new WeakMap<JsonSchema, JsonSchema>();
 
-/** The official client enforces formats by its own rules, and would refuse results that the tool's schema accepts. */
+/** The output schema to list, without `format`. The official client's stricter formats would refuse valid results. */
 export function servedOutput(schema: JsonSchema): JsonSchema {
   const served = servedOutputs.get(schema) ?? wellFormed(withoutFormats(schema));
   servedOutputs.set(schema, served);
