@@ -9,6 +9,20 @@ import { withdraw } from "./waiting-calls.js";
 /** What can go on now, by key: bare calls, and the runs and threads of agents. */
 export type Due = { calls: Map<string, CallRecord>; runs: Map<string, RunRecord>; threads: Map<string, ThreadRecord> };
 
+function homeKeyOf(actor: string, runId: string): string {
+  return threadKeyIn(runId) ?? runKeyOf(actor, runId);
+}
+
+/** Makes a call's run or thread due, for when the call has ended without it. Nothing else would lead `findDue` there. */
+export async function wakeRunOf(store: Store, { actor, runId }: CallRecord): Promise<void> {
+  if (runId === undefined) return;
+  const home = new RecordHandle<RunRecord | ThreadRecord>(store, homeKeyOf(actor, runId));
+  // A format 1 run has no due time, and a thread with none waits for nothing.
+  for (let seen = await home.read(); seen?.state === "waiting" && seen.record.dueAt; seen = await home.read()) {
+    if (await home.write({ state: "waiting", record: { ...seen.record, dueAt: 0 } })) return;
+  }
+}
+
 /** Finds what has had a pause answered or expire, or has lost its process. It reads nothing that still waits. */
 export async function findDue(store: Store): Promise<Due> {
   const due: Due = { calls: new Map(), runs: new Map(), threads: new Map() };
@@ -33,7 +47,7 @@ export async function findDue(store: Store): Promise<Due> {
       if (canGoOn) due.calls.set(key, record);
       return;
     }
-    const runKey = threadKeyIn(record.runId) ?? runKeyOf(record.actor, record.runId);
+    const runKey = homeKeyOf(record.actor, record.runId);
     const isKnown = due.runs.has(runKey) || due.threads.has(runKey);
     const run = isKnown ? undefined : await new RecordHandle(store, runKey).read();
     if (run) await add({ ...run, key: runKey });

@@ -75,8 +75,9 @@ function factsOf(frame: Frame): CallFacts {
 
 /** The model's call, and the run and thread, that a call is part of. */
 function originOf(frame: Frame): Pick<CallFacts, "callId" | "runId" | "threadId"> {
-  const { callId, entrance } = rootOf(frame);
-  const { runId, threadId } = entrance.handedOver ?? entrance.run ?? {};
+  const { callId, entrance, handle } = rootOf(frame);
+  // A run's call that the toolbox resumes is still that run's.
+  const { runId, threadId } = entrance.handedOver ?? entrance.run ?? handle?.seen?.record ?? {};
   return { callId: entrance.handedOver?.callId ?? callId, runId, threadId };
 }
 

@@ -1,7 +1,7 @@
 // The parts of answering and resuming that need a toolbox's tools, and not only its store.
 import { argumentReader } from "../arguments/reader.js";
 import { answer, type Answered, answerWithError, decide } from "../journal/answers.js";
-import { findDue } from "../journal/due.js";
+import { findDue, wakeRunOf } from "../journal/due.js";
 import type { AnswerError, StoredPause } from "../journal/records.js";
 import { auditStored, isAudited, noteOfPause } from "../pipeline/audit.js";
 import { anyEntryNamed } from "../pipeline/find-tool.js";
@@ -11,13 +11,14 @@ import type { CallOptions, StartOptions } from "../pipeline/options.js";
 import { frameOf, runCall } from "../pipeline/pipeline.js";
 import { NO_TOOL, prepareCall } from "../pipeline/prepare.js";
 import { resultForModel } from "../pipeline/results.js";
-import { prepareStored } from "../pipeline/resume.js";
+import { prepareResume, prepareStored } from "../pipeline/resume.js";
 import type { Decision } from "../protocol/approval.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { ANY, checkOptions, FUNCTION, TEXT } from "../protocol/check-options.js";
 import { SetupError } from "../protocol/errors.js";
 import { inLanes, valuesOf } from "../protocol/in-lanes.js";
 import type { ToolResult } from "../protocol/result.js";
+import { ignore } from "../protocol/waiting.js";
 import { sinksFor } from "./guards.js";
 
 /** `vet` sees an edited input as it would run, after repairs and defaults, and throws to refuse it. */
@@ -77,6 +78,16 @@ export function checkEdit(
   };
   const call = prepareCall({ catalog: undefined, entry: reading, values: {} }, { name, arguments: input }, {});
   return readEdit(frameOf(call), input);
+}
+
+export async function resumeIn(catalog: Catalog, id: string, options: StartOptions): Promise<ToolResult> {
+  const call = await prepareResume(catalog, id, options);
+  const outcome = await runCall(call);
+  const seen = call.handle?.seen;
+  // The call has ended whether or not this works, and its run still goes on when the pause would have expired.
+  if (seen && outcome.kind !== "paused" && !outcome.result.replayed)
+    await wakeRunOf(catalog.store, seen.record).catch(ignore);
+  return resultForModel(call, outcome);
 }
 
 /** What `resumeReady` takes, once the compiler has checked the context. */

@@ -10,7 +10,6 @@ import type { Outcome } from "../pipeline/outcome.js";
 import { runCall } from "../pipeline/pipeline.js";
 import { findTarget, prepareCall, underHostKey } from "../pipeline/prepare.js";
 import { resultForModel } from "../pipeline/results.js";
-import { prepareResume } from "../pipeline/resume.js";
 import type { ToolCall } from "../protocol/call.js";
 import { SetupError } from "../protocol/errors.js";
 import { withHidden } from "../protocol/hidden.js";
@@ -18,7 +17,7 @@ import { synchronous } from "../protocol/synchronous.js";
 import { assemble } from "./assemble.js";
 import { catalogsIn, sinksFor } from "./guards.js";
 import { INVENTORY, type Inventory, inventory, specsFor } from "./inventory.js";
-import { answerIn, decideIn, resumeReadyCalls } from "./pauses.js";
+import { answerIn, decideIn, resumeIn, resumeReadyCalls } from "./pauses.js";
 import type { Member, Toolbox, ToolboxOptions } from "./types.js";
 
 /**
@@ -81,10 +80,7 @@ export function open(inside: Inventory): Toolbox<object> {
 
     decide: (id, decision) => decideIn(inside, id, decision),
     answer: (id, value, options) => answerIn(inside, id, value, options),
-    async resume(id, options = NO_OPTIONS) {
-      const call = await prepareResume(inside, id, options);
-      return resultForModel(call, await runCall(call));
-    },
+    resume: (id, options = NO_OPTIONS) => resumeIn(inside, id, options),
     resumeReady: (options) => resumeReadyCalls(inside, options),
     pauses: (query) => listPauses(store, query),
     approvals: () => listApprovals(store),
