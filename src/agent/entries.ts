@@ -38,6 +38,8 @@ export type Cut = { start: number; summary?: string };
 export type ThreadEntry =
   /** `index` counts the messages before this one. A turn with the index of the one before it takes that one's place. */
   | { type: "turn"; runId: string; index: number; message: UserMessage; key?: string }
+  /** The call at this position of the open step repeats the waiting call that has `key`, and shares its pauses. */
+  | { type: "joined"; position: number; key: string }
   /** Closes a step whose calls still wait, by giving each of them a stand-in result. */
   | { type: "standIns"; calls: WaitingCall[]; results: ToolResult[] }
   /** The one result of a call that had a stand-in. `input` is what it ran with. */

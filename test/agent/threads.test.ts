@@ -1,6 +1,18 @@
-import { agent, memoryStore, type Message, type Pause, runtime, type Store, textOf, tool, toolbox } from "toolhaft";
+import {
+  agent,
+  memoryStore,
+  type Message,
+  type Pause,
+  runtime,
+  steps,
+  type Store,
+  textOf,
+  tool,
+  toolbox,
+} from "toolhaft";
 import { scriptedModel } from "toolhaft/testing";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { z } from "zod";
 import { ANA, asActor, desk, hanging, linesOf, refundOf } from "./support.js";
 
 type UserMessage = Extract<Message, { role: "user" }>;
@@ -223,6 +235,45 @@ describe("a call that waits in a thread", () => {
     await thread.send("Again!");
     expect((await thread.resume()).text).toBe("Paid.");
     expect([paid, await box.pauses()]).toEqual([[20], []]);
+  });
+
+  it("shows its question in a repeat's turn too, and a resume of that turn stores nothing", async () => {
+    const book = { calls: [{ name: "book" }] };
+    const { thread, support, store } = desk([book, book]);
+    const [first, second] = [await thread.send("Book"), await thread.send("Book it")];
+    expect((await support.get(second.id, ANA))?.pauses).toEqual(first.pauses);
+    const put = vi.spyOn(store, "put");
+    expect([(await thread.resume()).pauses, put.mock.calls]).toEqual([first.pauses, []]);
+  });
+
+  it("reaches resumeReady even if the toolbox has resumed it, as does a run's", async () => {
+    const { thread, box, support, paid } = desk([refundOf(1), "It waits.", refundOf(2), "Paid.", "Paid."]);
+    for (const run of [await thread.send("Refund"), await support.run("Refund", ANA)]) {
+      await box.decide(idOf(run), { approved: true });
+      await box.resume(idOf(run), ANA);
+    }
+    const told = (await support.resumeReady(asActor)).map(({ text }) => text);
+    expect([told, paid, await support.resumeReady(asActor)]).toEqual([["Paid.", "Paid."], [1, 2], []]);
+  });
+
+  it("is still its thread's when the toolbox has resumed it and it pauses again", async () => {
+    const book = tool({
+      name: "book",
+      description: "Book a pickup.",
+      approval: true,
+      inject: { steps },
+      execute: (_, { steps }) => steps.ask("day", { message: "Which day?", schema: z.string() }),
+    });
+    const box = toolbox([book]);
+    const model = scriptedModel([{ calls: [{ name: "book" }] }, "It waits.", "Booked."]);
+    const support = agent({ name: "support", model, tools: box });
+    const run = await support.thread("chat").send("Book");
+    await box.decide(idOf(run), { approved: true });
+    await box.resume(idOf(run));
+    const [question] = await box.pauses();
+    expect(question).toMatchObject({ kind: "question", runId: run.id, threadId: "chat" });
+    await box.answer(question!.id, "mon");
+    expect(await support.resumeReady()).toMatchObject([{ text: "Booked." }]);
   });
 
   it("ends the turn of a model that only repeats it", async () => {

@@ -222,6 +222,34 @@ describe("a call that waits", () => {
     await validateUIMessages({ messages: await ann.history() });
   });
 
+  it.each(["/cancel", "/close"])(
+    "asks again in the latest reply when the model repeats %s, and runs once",
+    async (text) => {
+      const { desk, ann, chat } = open();
+      for (const each of [text, text]) await chat.sendMessage({ text: each });
+      const asked = callsIn(chat.messages.slice(-1)).at(-1);
+      expect([asked?.state, (await desk.box.pauses()).length]).toEqual(["approval-requested", 1]);
+      await chat.addToolApprovalResponse({ id: asked!.approval!.id, approved: true });
+      await settled(chat);
+      expect([desk.done.length, textsIn(chat.messages).at(-1)]).toEqual([1, `News: ${desk.done[0]}`]);
+      expect(new Set(callsIn(await ann.history()).map(({ state }) => state))).toEqual(new Set(["output-available"]));
+    },
+  );
+
+  it("asks a repeat's questions in the latest reply, and does not have the browser run a repeat", async () => {
+    const { desk, chat } = open();
+    for (const text of ["/locate", "/book", "/locate\n/book"]) await chat.sendMessage({ text });
+    expect(callsIn(chat.messages.slice(-1))[0]).toMatchObject({
+      output: { waiting: "client" },
+      providerExecuted: true,
+    });
+    for (const output of ["tue", 9]) {
+      await chat.addToolOutput({ tool: "ask_user", toolCallId: callsIn(chat.messages).at(-1)!.toolCallId, output });
+      await settled(chat);
+    }
+    expect([desk.done, textsIn(chat.messages).at(-1)]).toEqual([["booked tue 9"], "News: booked tue 9"]);
+  });
+
   it("takes an answer in an earlier message, and shows a second tab the answer that came first", async () => {
     const { desk, ann, chat } = open();
     await chat.sendMessage({ text: "/locate" });

@@ -9,9 +9,7 @@ import {
   isRunOf,
   listPauses,
   type NoContext,
-  prepareResume,
-  resultForModel,
-  runCall,
+  resumeIn,
   settingsOfAgent,
   type Toolbox,
 } from "../../core.js";
@@ -118,8 +116,7 @@ export function reviewHandler<Context = NoContext>(
     const { id, runId } = pause;
     const given = { context: context ?? {} };
     if (runId === undefined) {
-      const call = await prepareResume(box!, id, given);
-      resultForModel(call, await runCall(call));
+      await resumeIn(box!, id, given);
       return true;
     }
     // Several agents may share the store, and only its own can take a run further.

@@ -5,6 +5,7 @@ import type { ToolResult } from "../../protocol/result.js";
 import type { Cut, LateEntry, RunEntry, TurnEntry, WaitingCall } from "../entries.js";
 import { type Changeable, History } from "../history.js";
 import { noUsage } from "../usage.js";
+import { callKeyOf } from "./ids.js";
 
 /** What a turn takes over from the turns before it, apart from their messages. */
 type Carried = Pick<Changeable, "state" | "offered"> & {
@@ -27,6 +28,8 @@ export class ThreadHistory extends History {
   /** The latest step only repeated calls that the model had just been told are waiting. */
   isRepeating = false;
   #stepOfStandIns: number | undefined;
+  /** The keys of the waiting calls that the latest reply repeats, by position. */
+  readonly #joined = new Map<number, string>();
 
   /** `entries` begin with a turn. */
   constructor(entries: readonly RunEntry[], checkpoint?: Checkpoint) {
@@ -55,8 +58,15 @@ export class ThreadHistory extends History {
     return this.step === 0 && this.turn?.index === this.length - 1;
   }
 
+  /** The key of the record that holds the pauses of a call of the latest reply. */
+  keyAt(position: number): string {
+    return this.#joined.get(position) ?? callKeyOf((this.turn as TurnEntry).runId, this.step, position);
+  }
+
   override apply(entry: RunEntry): void {
+    if (entry.type === "reply") this.#joined.clear();
     if (entry.type === "turn") this.#begin(entry);
+    else if (entry.type === "joined") this.#joined.set(entry.position, entry.key);
     else if (entry.type === "standIns") this.#addStandIns(entry.calls, entry.results);
     else if (entry.type === "late") this.#addLate(entry);
     else super.apply(entry);

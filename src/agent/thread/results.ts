@@ -7,7 +7,7 @@ import { type Ending, LiveRun, pausesAmong } from "../live-run.js";
 import type { AgentSettings } from "../plan.js";
 import { ThreadHistory } from "./history.js";
 import type { StoredThread } from "./stored-thread.js";
-import { callKeyOf, pausesAt } from "./waiting.js";
+import { pausesAt } from "./waiting.js";
 
 /**
  * A turn's result, in which a call that has a stand-in is `pending`, and makes the turn `paused`. `scope` says whether
@@ -71,7 +71,7 @@ export async function snapshotOf(
       ? pastResult(agent, thread, entries, history)
       : undefined;
   }
-  await fillInPauses(history, thread, (step, position) => callKeyOf(runId, step, position));
+  await fillInPauses(history, thread, (_step, position) => history.keyAt(position));
   const status = statusAtRest(history, agent.maxSteps, seen.record.status ?? "failed");
   const result = await resultOfTurn(
     thread,

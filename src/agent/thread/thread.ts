@@ -20,7 +20,6 @@ import { snapshotOf } from "./results.js";
 import { type Address, StoredThread } from "./stored-thread.js";
 import type { SendOptions, Thread, ThreadInfo, ThreadQuery } from "./types.js";
 import { type ThreadView, viewOf } from "./view.js";
-import { callKeyOf } from "./waiting.js";
 
 const ADDRESS = Symbol.for("toolhaft.thread");
 const RESUME_OPTIONS = ["signal", "parent", "approver", "answerer", "untrusted", "tags", "metadata", "onEvent"];
@@ -124,8 +123,9 @@ async function erase(thread: StoredThread, keepFor: number): Promise<void> {
     if (!thread.seen) return;
   } while (!(await thread.take(keepFor)));
   try {
-    const { waiting, isOpen, reply, turn, step } = await thread.history();
-    const open = isOpen && turn ? (reply?.calls ?? []).map((_, position) => callKeyOf(turn.runId, step, position)) : [];
+    const history = await thread.history();
+    const { waiting, isOpen, reply } = history;
+    const open = isOpen && reply ? reply.calls.map((_, position) => history.keyAt(position)) : [];
     for (const key of [...waiting.map(({ key }) => key), ...open])
       await withdrawAll(thread.store, key, thread.patience);
     await thread.write(undefined);

@@ -14,9 +14,10 @@ import { loop, takeStep } from "../loop.js";
 import type { AgentSettings } from "../plan.js";
 import { stillWaiting } from "../run-record.js";
 import type { ThreadHistory } from "./history.js";
+import { callKeyOf } from "./ids.js";
 import type { StoredThread } from "./stored-thread.js";
 import type { SendOptions } from "./types.js";
-import { callKeyOf, dueAtOf, isForCaller, join, repeatedBy, resumeWaiting, standInsFor } from "./waiting.js";
+import { dueAtOf, isForCaller, join, repeatedBy, resumeWaiting, standInsFor } from "./waiting.js";
 
 /** A user's message, with the key that it was sent under. `replaces` is the option `replaceUnanswered`. */
 export type Sent = {
@@ -29,8 +30,6 @@ export type Sent = {
 export class Turn {
   readonly runId: string;
   run: LiveRun;
-  /** For the calls of the open step that repeat a waiting call, that call's key, by position. */
-  readonly #joined = new Map<number, string>();
   #ready: WaitingCall[] = [];
   #canAct = false;
 
@@ -51,7 +50,7 @@ export class Turn {
     const dueTimes = await Promise.all(history.waiting.map(({ key }) => dueAtOf(thread, key)));
     this.#ready = history.waiting.filter((_, index) => answerer ?? dueTimes[index] === 0);
     if (history.isOpen) {
-      const keyOf = (step: number, position: number): string => callKeyOf(this.run.runId, step, position);
+      const keyOf = (_step: number, position: number): string => history.keyAt(position);
       const results = answerer ? undefined : await stillWaiting({ keyOf }, thread, history);
       if (results) history.partial = results;
       this.#canAct = !results;
@@ -107,8 +106,7 @@ export class Turn {
     const { agent, history, context } = this;
     if (!history.isOpen) return;
     const nameOf = (request: WaitingCall["request"]): string => findTarget(agent.box, request, context).entry.spec.name;
-    await this.run.commit(standInsFor(history, nameOf, this.#joined));
-    this.#joined.clear();
+    await this.run.commit(standInsFor(history, nameOf));
   }
 
   /** Gives an ending if the calls were cancelled. One that stopped for another reason goes on waiting. */
@@ -148,10 +146,12 @@ export class Turn {
         positions.set(call, position);
         return call;
       },
-      run: async (call) => {
+      async run(call) {
         const repeated = history.waiting.length > 0 ? await repeatedBy(call, history.waiting) : undefined;
         const outcome = repeated && (await join(thread, call, repeated));
-        if (outcome) this.#joined.set(positions.get(call) as number, repeated.key);
+        const position = positions.get(call) as number;
+        const key = outcome ? repeated.key : callKeyOf(run.runId, history.step, position);
+        if (key !== history.keyAt(position)) await run.commit({ type: "joined", position, key });
         return outcome ?? runCall(call);
       },
       async loadFrom(first) {

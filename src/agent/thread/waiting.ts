@@ -1,7 +1,6 @@
 // The calls that wait while a thread goes on: their stand-in results, their repeats, and their late outcomes.
 import type { CallHandle } from "../../journal/call-handle.js";
 import type { RecordHandle } from "../../journal/handle.js";
-import { deriveKey } from "../../journal/keys.js";
 import { type AnyRecord, isOpen } from "../../journal/records.js";
 import { inputThatRan } from "../../journal/unknown-outcomes.js";
 import { allPausesAt, stillOpenPausesAt } from "../../journal/waiting-calls.js";
@@ -23,24 +22,9 @@ import { ignore } from "../../protocol/waiting.js";
 import type { LateEntry, RunEntry, WaitingCall } from "../entries.js";
 import type { Driver } from "../driver.js";
 import type { ThreadHistory } from "./history.js";
+import { toolCallIdOf } from "./ids.js";
 
 type InStore = Pick<RecordHandle<AnyRecord>, "store" | "patience">;
-
-/** The key of the record of a call in a turn. */
-export function callKeyOf(runId: string, step: number, position: number): string {
-  return deriveKey(runId, step, position);
-}
-
-/** The id of a turn's user message, or with a step that of the model's reply. No other message of the thread has it. */
-export function messageIdOf(runId: string, step?: number): string {
-  const turn = runId.slice(-16);
-  return step === undefined ? turn : `${turn}-${step}`;
-}
-
-/** An id that no other call of the thread has, which a model's own ids do not promise. */
-export function toolCallIdOf(runId: string, step: number, position: number): string {
-  return `${messageIdOf(runId, step)}-${position}`;
-}
 
 /** Whether the person in the chat, or their browser, can answer it. */
 export function isForCaller({ kind, from }: Pause): boolean {
@@ -48,7 +32,7 @@ export function isForCaller({ kind, from }: Pause): boolean {
 }
 
 /** The pauses of a call that can still be answered. */
-export function openPausesAt({ store, patience }: InStore, key: string): Promise<Pause[]> {
+function openPausesAt({ store, patience }: InStore, key: string): Promise<Pause[]> {
   return allPausesAt(store, key, patience, (pause, state) => state === "waiting" && !pause.isPassed && isOpen(pause));
 }
 
@@ -95,12 +79,9 @@ const AWAITED: Record<PauseKind | "resume", string> = {
   resume: "its turn to go on",
 };
 
-/** Closes the open step. `joined` gives, by position, the keys of the calls that were repeated. */
-export function standInsFor(
-  { turn, step, reply, partial, barred }: ThreadHistory,
-  nameOf: (request: ToolCall) => string,
-  joined: ReadonlyMap<number, string>,
-): RunEntry {
+/** The entry that closes the open step. */
+export function standInsFor(history: ThreadHistory, nameOf: (request: ToolCall) => string): RunEntry {
+  const { turn, step, reply, partial, barred } = history;
   const runId = turn?.runId as string;
   const calls: WaitingCall[] = [];
   const results: ToolResult[] = [];
@@ -123,7 +104,7 @@ export function standInsFor(
     // What kept the call from running in its step must also hold when it is taken up later.
     const mayRun = reply?.finish !== "refused" && !barred?.includes(position);
     calls.push({
-      key: joined.get(position) ?? callKeyOf(runId, step, position),
+      key: history.keyAt(position),
       id: toolCallIdOf(runId, step, position),
       position,
       request: mayRun ? { ...sent, name } : { ...sent, name, unreadable: `The call to "${name}" did not run.` },

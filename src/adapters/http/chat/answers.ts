@@ -31,11 +31,11 @@ function unlessRefused(thrown: unknown): void {
 async function take(
   box: Inventory,
   pause: AskedPause,
-  { state, approval, output, errorText }: PostedPart,
+  { toolCallId, state, approval, output, errorText }: PostedPart,
 ): Promise<void> {
   const { id, kind, name, actor: by } = pause;
   if (kind === "approval") {
-    if (!isRecord(approval) || approval.id !== publicIdOf(pause)) return;
+    if (!isRecord(approval) || approval.id !== publicIdOf(pause, toolCallId as string)) return;
     return decideIn(box, id, { approved: approval.approved as boolean, reason: reasonOf(approval.reason), by });
   }
   if (state === "output-error") {

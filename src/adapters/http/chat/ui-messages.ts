@@ -46,8 +46,6 @@ export type UiTurn = {
 };
 
 export function turnsOf({ messages, status }: ThreadView): UiTurn[] {
-  // A reviewer may have changed a call's input, and its part shows what ran.
-  const ran = new Map(messages.flatMap((each) => (each.role === "late" ? [[each.toolCallId, each.input]] : [])));
   const turns: UiTurn[] = [];
   for (const message of messages) {
     if (message.role === "user") turns.push(turnOf(message));
@@ -55,7 +53,7 @@ export function turnsOf({ messages, status }: ThreadView): UiTurn[] {
     const turn = turns.at(-1) as UiTurn;
     turn.steps = message.step;
     if (message.text !== "") turn.reply.parts.push({ type: "text", text: message.text, state: "done" });
-    for (const call of message.calls) addCall(turn, call, ran.get(call.toolCallId) ?? parsed(call.arguments));
+    for (const call of message.calls) addCall(turn, call);
   }
   const latest = turns.at(-1);
   if (latest && status !== "done" && status !== "paused") latest.reply.metadata = { status };
@@ -79,25 +77,27 @@ function turnOf({ id, runId, key, content }: Extract<MessageView, { role: "user"
 }
 
 /** The call's own part, and one for each question or nested call that it put to the caller. */
-function addCall({ reply, asked }: UiTurn, call: CallView, input: unknown): void {
-  const { toolCallId, result, waiting } = call;
-  const pauses = call.asked.filter(isForCaller);
+function addCall({ reply, asked }: UiTurn, call: CallView): void {
+  const { toolCallId, result, waiting, isRepeat, ranWith } = call;
+  // A repeat asks again where the user is looking, except for a client call, which the browser would run twice.
+  const pauses = call.asked.filter((pause) => isForCaller(pause) && !(isRepeat && pause.kind === "client"));
   const own = pauses.findLast(({ isNested }) => !isNested);
   const isCallOver = result !== undefined;
 
   let state: ToolState = { state: "input-available" };
-  if (own && (own.isOpen || own.decision?.approved === false)) state = stateOfPause(own);
+  if (own && (own.isOpen || own.decision?.approved === false)) state = stateOfPause(own, toolCallId);
   else if (result) state = stateOfResult(result);
   else if (waiting) state = { state: "output-available", output: { waiting } };
   const name = own?.name ?? result?.name ?? call.name;
-  reply.parts.push(partOf(toolCallId, name, own?.decision?.input ?? own?.input ?? input, state, own));
+  const input = own?.decision?.input ?? own?.input ?? ranWith ?? parsed(call.arguments);
+  reply.parts.push(partOf(toolCallId, name, input, state, own));
   if (own) asked.set(toolCallId, { pause: own, isCallOver });
 
   for (const pause of pauses.filter(({ isNested }) => isNested)) {
-    const id = `${toolCallId}-${publicIdOf(pause)}`;
+    const id = `${toolCallId}-${publicIdOf(pause, toolCallId)}`;
     const { kind, message, schema } = pause;
     const [tool, shown] = kind === "question" ? ["ask_user", { message, schema }] : [pause.name, pause.input];
-    reply.parts.push(partOf(id, tool, shown, stateOfPause(pause), pause));
+    reply.parts.push(partOf(id, tool, shown, stateOfPause(pause, id), pause));
     asked.set(id, { pause, isCallOver });
   }
 }
@@ -107,14 +107,14 @@ function partOf(toolCallId: string, name: string, input: unknown, state: ToolSta
   return { type: `tool-${name}`, toolCallId, input, providerExecuted: !isForBrowser, ...state };
 }
 
-/** A pause's own id would let its holder answer it wherever the application takes such ids, as in a webhook. */
-export function publicIdOf({ id }: AskedPause): string {
-  return deriveKey("shown", id).slice(0, 12);
+/** Names a pause in one part. Its own id would let the holder answer it wherever the application takes such ids. */
+export function publicIdOf({ id }: AskedPause, toolCallId: string): string {
+  return deriveKey("shown", id, toolCallId).slice(0, 12);
 }
 
-function stateOfPause(pause: AskedPause): ToolState {
+function stateOfPause(pause: AskedPause, toolCallId: string): ToolState {
   const { kind, isOpen, answer, decision, message } = pause;
-  const approval = { id: publicIdOf(pause), ...(message !== undefined && { requestReason: message }) };
+  const approval = { id: publicIdOf(pause, toolCallId), ...(message !== undefined && { requestReason: message }) };
   if (isOpen) return kind === "approval" ? { state: "approval-requested", approval } : { state: "input-available" };
   if (decision?.approved === false) return { state: "output-denied", approval: { ...approval, approved: false } };
   if (decision) return { state: "output-available", output: { approved: true } };
