@@ -2,7 +2,7 @@ import type { Frame, Layer, Next } from "../frame.js";
 import { rootOf } from "../lineage.js";
 import type { Outcome } from "../outcome.js";
 import { applicantOf, isRecorded, move, placeOf } from "../recording.js";
-import { handOver, mayHandOver } from "./hand-over.js";
+import { handOver, mayHandOver, stopIfMoved } from "./hand-over.js";
 
 /** Stores that the call is about to start. Of all who try under one key, the store lets one through. */
 export const claim: Layer = {
@@ -12,6 +12,8 @@ export const claim: Layer = {
 
 async function claimAndRun(frame: Frame, next: Next): Promise<Outcome> {
   const { handle, journal, parent, tool } = frame;
+  const stop = stopIfMoved(frame);
+  if (stop) return stop;
   const isHandedOver = mayHandOver(frame);
   const hasRecord = isHandedOver || isRecorded(frame);
   if (parent && tool.effect !== "read") {

@@ -1,4 +1,4 @@
-import type { Store, StoredRecord } from "../../protocol/store.js";
+import type { Store, StoredRecord, StoreRecord } from "../../protocol/store.js";
 import { findStatement, LABEL_COLUMNS, labelValues, relabel, RELABEL_BATCH, UNLABELLED } from "../sql/labels.js";
 import { lifetime, readOptions, type StoreOptions } from "../sql/options.js";
 import { retrying } from "../sql/retry.js";
@@ -83,6 +83,17 @@ export function postgresStore(pool: PostgresPool, options: PostgresStoreOptions 
       return (await query(sql, values)).length > 0 || (tries > 1 && landed !== undefined && landed());
     });
   };
+  const writeRecord = (
+    sql: string,
+    record: StoreRecord,
+    isLabelled: boolean,
+    ...expected: string[]
+  ): Promise<boolean> => {
+    const { key, revision, state, data, labels } = record;
+    const columns = [key, revision, interval(lifetime(record, settings)), state, data];
+    const values = [...columns, ...(isLabelled ? labelValues(revision, labels) : []), ...expected];
+    return write(sql, values, async () => (await stored(key))?.revision === revision);
+  };
   const sweeper = new Sweeper(settings.retention, async () => (await query(SQL.clear, [])).length);
 
   return {
@@ -102,34 +113,13 @@ export function postgresStore(pool: PostgresPool, options: PostgresStoreOptions 
       return attempt(() => query<StoredRecord>(...findStatement(COLUMNS, wanted, (n) => `$${n}`)));
     },
     async put(record, expected) {
-      const { key, revision, state, data, labels } = record;
       const isLabelled = await attempt(hasLabels);
-      const values = [
-        key,
-        revision,
-        interval(lifetime(record, settings)),
-        state,
-        data,
-        ...(isLabelled ? labelValues(revision, labels) : []),
-      ];
-      const landed = async (): Promise<boolean> => (await stored(key))?.revision === revision;
       if (expected !== undefined)
-        return write(isLabelled ? SQL.replaceLabelled : SQL.replace, [...values, expected], landed);
+        return writeRecord(isLabelled ? SQL.replaceLabelled : SQL.replace, record, isLabelled, expected);
       if (sweeper.due) await sweeper.sweep();
-      return write(isLabelled ? SQL.createLabelled : SQL.create, values, landed);
+      return writeRecord(isLabelled ? SQL.createLabelled : SQL.create, record, isLabelled);
     },
-    erase(record, expected) {
-      const { key, revision, state, data, labels } = record;
-      const values = [
-        key,
-        revision,
-        interval(lifetime(record, settings)),
-        state,
-        data,
-        ...labelValues(revision, labels),
-      ];
-      return write(SQL.erase, [...values, expected], async () => (await stored(key))?.revision === revision);
-    },
+    erase: (record, expected) => writeRecord(SQL.erase, record, true, expected),
     renew: (key, revision) => write(SQL.renew, [key, revision, interval(settings.lease)]),
     remove: (key, revision) => write(SQL.remove, [key, revision], async () => (await stored(key)) === undefined),
     append: (key, revision, entry) => write(SQL.append, [key, revision, crypto.randomUUID(), entry]),

@@ -102,6 +102,26 @@ test("a call can be resumed on either side of the queue, under a prefix and afte
   }
 });
 
+test.each(["local", "queued"])("a nested call that paused as a %s tool is resumed only as one", async (first) => {
+  const { done, ship } = shipping();
+  const store = durableStore();
+  const local = toolbox([ship], { store });
+  fleet.worker(local);
+  const order = tool({
+    name: "order",
+    description: "Orders.",
+    effect: "idempotent",
+    inject: { tools: runtime.tools.required() },
+    execute: (_input, { tools }) => tools.call("ship", {}),
+  });
+  const sides = [toolbox([order, ship], { store }), toolbox([order, ...fleet.tools(local)], { store })];
+  const [same, other] = first === "local" ? sides : sides.toReversed();
+  const { id } = pauseOf(await same!.execute(call("order")));
+  await same!.answer(id, "mon");
+  await expect(other!.resume(id)).rejects.toThrow(`Resume it in a toolbox where it is ${first}.`);
+  expect([pauseOf(await same!.resume(id)).name, done]).toEqual(["insure", ["buy slow"]]);
+});
+
 test("a resume that finds no worker leaves the call ready, and does not say that nothing ran", async () => {
   const store = durableStore();
   const asks = flow((steps) => steps.run("buy", () => 1).then(() => steps.ask("x", { message: "?" })), {
