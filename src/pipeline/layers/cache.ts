@@ -5,7 +5,7 @@ import { within } from "../../protocol/waiting.js";
 import { actorOf } from "../actor.js";
 import type { CachedRead, Catalog, Frame, Layer, Next } from "../frame.js";
 import type { Outcome } from "../outcome.js";
-import { copyOf, replayOf } from "../results.js";
+import { budgetOf, copyOf, replayOf } from "../results.js";
 
 const CAPACITY = 1000;
 
@@ -16,7 +16,8 @@ export const shareReads: Layer = {
     const { catalog, tool, lineage, parent, handle } = frame;
     // The agent of a tool that is invoked on its own has a toolbox, but nobody has said whose calls these are.
     if (!catalog || (parent && !handle)) return next(frame);
-    const key = deriveKey(actorOf(frame, "A cache"), frame.name, canonicalJson(frame.input));
+    // A script's read is not cut to the model's budget, so the two must not share a result.
+    const key = deriveKey(actorOf(frame, "A cache"), frame.name, canonicalJson(frame.input), budgetOf(frame));
     for (;;) {
       const read = recall(catalog.cache, key);
       // A tool that is called as an object may share its name with another.
