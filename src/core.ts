@@ -45,6 +45,7 @@ export {
   valuesFor,
 } from "./pipeline/find-tool.js";
 export type { Attempt, Call, Caller, Catalog, CompiledTool, Entrance, Entry, Frame, Relay } from "./pipeline/frame.js";
+export { type OwnOptions, ownOptions } from "./pipeline/injected.js";
 export { outcomeInTurn } from "./pipeline/journaled.js";
 export { askPerson } from "./pipeline/layers/approval.js";
 export { withdrawBelow, wroteBy } from "./pipeline/layers/record.js";

@@ -1,5 +1,7 @@
 import type { Values } from "../context/injection.js";
+import type { RuntimeKey } from "../context/keys.js";
 import type { CallInfo, RuntimeName } from "../context/runtime-values.js";
+import type { Effect } from "../protocol/call.js";
 import type { Metadata } from "../protocol/events.js";
 import { FunctionAttempt } from "./attempt.js";
 import { announceProgress } from "./events.js";
@@ -31,7 +33,13 @@ export function reportProgress({ frame, isClosed }: Attempt, data: unknown): voi
   if (!isClosed && !frame.gate?.isShut) announceProgress(frame, data);
 }
 
-const SUPPLIERS: { readonly [Name in Exclude<RuntimeName, "signal">]: (attempt: Attempt) => unknown } = {
+/** A tool's options as they are in this call. They differ from its definition's if it is a copy made by `with`. */
+export type OwnOptions = { readonly name: string; readonly effect: Effect; readonly timeout: number };
+
+/** A key for the tools that adapters define. It is no part of the public API. */
+export const ownOptions: RuntimeKey<OwnOptions> = { source: "runtime", name: "own" as RuntimeName, isRequired: false };
+
+const SUPPLIERS: { readonly [Name in Exclude<RuntimeName, "signal"> | "own"]: (attempt: Attempt) => unknown } = {
   call: (attempt) => new RunningCall(attempt),
   progress: (attempt) => (data: unknown) => reportProgress(attempt, data),
   idempotencyKey: ({ frame }) => frame.entrance.idempotencyKey ?? frame.key,
@@ -40,6 +48,7 @@ const SUPPLIERS: { readonly [Name in Exclude<RuntimeName, "signal">]: (attempt: 
   steps: (attempt) => attempt.frame.nesting.steps(attempt),
   bus: ({ frame }) => frame.catalog?.bus ?? frame.entrance.standIns?.bus,
   run: ({ frame }) => frame.entrance.run?.lend() ?? frame.entrance.standIns?.run,
+  own: ({ frame: { name, tool } }): OwnOptions => ({ name, effect: tool.effect, timeout: tool.timeout }),
 };
 
 /** What the function receives: the values that it declared, and no others. */
