@@ -26,6 +26,15 @@ describe.each(REVISIONS)("the tools of a server of %s", (revision) => {
     expect(await mcpTools((await remote(revision, { list })).client)).toHaveLength(70);
   });
 
+  it("are writes once `with` says so, whatever the server's hints said", async () => {
+    const { client } = await remote(revision, {
+      list: () => ({ tools: [listed("work", { annotations: { readOnlyHint: true } })] }),
+      call: () => ({ isError: true, content: [{ type: "text", text: "Output validation error" }] }),
+    });
+    const [work] = await mcpTools(client, { trustAnnotations: true });
+    expect(codeOf(await toolbox([work!.with({ effect: "write" })]).execute(WORK))).toBe("outcome_unknown");
+  });
+
   it("leave out and report each one that is unusable", async () => {
     const tools = [
       listed("good", { outputSchema: { type: "object", properties: { a: { type: "dict" } } } }),

@@ -87,7 +87,11 @@ describe("the options", () => {
     [{ baseUrl: NOWHERE, headers: new Headers() }, 'invalid "headers"'],
     [{ baseUrl: NOWHERE, bind: { version: "1" } }, 'invalid "bind"'],
     [{ baseUrl: NOWHERE, override: () => ({ timeout: -1 }) }, 'invalid "timeout"'],
-    [{ baseUrl: NOWHERE, override: () => ({ aproval: true }) }, 'Write "approval"'],
+    [{ baseUrl: NOWHERE, override: () => ({ aproval: true }) }, 'Did you mean "approval"?'],
+    [{ baseUrl: NOWHERE, override: () => ({ input: {} }) }, 'no option "input"'],
+    [{ baseUrl: NOWHERE, override: async () => ({ approval: true }) }, "cannot be async"],
+    [{ baseUrl: NOWHERE, include: async () => false }, '"include" is async'],
+    [{ baseUrl: NOWHERE, approval: { from: "boss" } }, 'invalid "from"'],
   ])("are checked (%#)", async (options, message) => {
     await expect(openApiTools(YAML, options as never)).rejects.toThrow(message);
   });

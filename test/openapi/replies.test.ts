@@ -183,8 +183,15 @@ describe("a write", () => {
     expect([one, same === one, other === one]).toEqual([expect.stringMatching(/^\w{16,}$/), true, false]);
   });
 
-  it("waits for approval", async () => {
-    const { call, seen } = await connect(WRITE, { approval: true });
+  it("is also a GET that `with` has made one", async () => {
+    const { tool, seen } = await connect(READ, {}, json(503, {}, { "retry-after": "0" }));
+    const result = await toolbox([tool.with({ name: "send", effect: "write" })]).execute(callOf("send"));
+    expect([outcomeOf(result), seen.length]).toEqual(["outcome_unknown", 1]);
+    expect(textOf(result)).toContain('"send" may have taken effect');
+  });
+
+  it.each([true, { from: "reviewer" as const }])("waits for the approval %j", async (approval) => {
+    const { call, seen } = await connect(WRITE, { approval });
     expect([outcomeOf(await call()), seen]).toEqual(["pending", []]);
   });
 });

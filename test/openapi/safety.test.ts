@@ -134,6 +134,15 @@ describe("bind", () => {
     ]);
   });
 
+  it.each([
+    [12n, "/12/members", '{"id":1,"org":12}'],
+    [2n ** 63n, "/9223372036854775808/members", '{"id":1,"org":"9223372036854775808"}'],
+    [{ toJSON: () => "507f1f" }, "/507f1f/members", '{"id":1,"org":"507f1f"}'],
+  ])("takes a database's own kind of id (%#)", async (org, path, sent) => {
+    const { url, body } = await requestOf(document, { body: { id: 1 } }, { bind: { org: () => org } });
+    expect([url, String(body)]).toEqual([`/v1${path}`, sent]);
+  });
+
   it("throws for a name that matches nothing", async () => {
     await expect(load(document, { bind: { orgs: () => "a" } })).rejects.toThrow(/bind.orgs matches no.*are: org,/);
   });
@@ -141,6 +150,7 @@ describe("bind", () => {
   it.each([
     { bind: { org: () => undefined } },
     { bind: { org: () => ".." } },
+    { bind: { org: () => ({ ids: [1n] }) } },
     { headers: () => Promise.reject(new Error(TOKEN)) },
     { headers: () => ({ authorization: `${TOKEN}\nx` }) },
   ])("sends nothing, and says so, if the host's own value fails (%#)", async (options) => {
@@ -174,6 +184,14 @@ describe("a credential", () => {
     expect(other.seen.map(({ url }) => url)).toEqual(["/f?sig=a%20b"]);
     expect(Object.keys(other.seen[0]!.headers).filter((name) => /^(x-custom|cookie|h)$/.test(name))).toEqual([]);
   });
+
+  it.each([String.raw`"one\n\/two"`, String.raw`"\u006fne\n/two"`, String.raw`"one\n\\/two"`])(
+    "is hidden in the JSON %s",
+    async (echo) => {
+      const { call } = await connect(documentOf("get /"), { query: { token: "one\n/two" } }, json(200, `[${echo}]`));
+      expect(artifactOf(await call())).toEqual(["[hidden]"]);
+    },
+  );
 
   it("stays off when the other origin redirects back", async () => {
     let home = "";

@@ -1,14 +1,22 @@
-import { importedTool, type LooseDefinition, runtime, type Tool, type Values } from "../../core.js";
-import { SetupError } from "../../protocol/errors.js";
+import {
+  importedTool,
+  type LooseDefinition,
+  type OwnOptions,
+  ownOptions,
+  runtime,
+  type Tool,
+  type Values,
+} from "../../core.js";
+import { SetupError, ToolError } from "../../protocol/errors.js";
 import type { JsonSchema } from "../../protocol/json.js";
-import { ToolError } from "../../protocol/errors.js";
+import { markAsPassingOn, overlayOf } from "../imported.js";
 import { recordOf, Unusable } from "./document.js";
 import { inputOf } from "./input.js";
 import { isJson } from "./media-types.js";
 import { descriptionOf, type Operation } from "./operations.js";
 import type { Plan } from "./plan.js";
 import { toModel } from "./reply.js";
-import { type Api, buildRequest, hostPartsOf } from "./request.js";
+import { type Api, type ApiRequest, buildRequest, hostPartsOf } from "./request.js";
 import type { Schemas } from "./schemas.js";
 import { send, ServerFault } from "./send.js";
 
@@ -16,62 +24,65 @@ export type Converters = { readonly requests: Schemas; readonly replies: Schemas
 
 const DEFAULT_TIMEOUT = 120_000;
 // Names that no key of the host's own `inject` will have.
+const OWN = "~own";
 const SIGNAL = "~signal";
 const KEY = "~idempotencyKey";
 
 export function importTool(api: Api, operation: Operation, plan: Plan, schemas: Converters): Tool {
   const { options } = api;
   const { about } = operation;
-  const name = (options.prefix ?? "") + about.name;
-  const given = Object.entries(options.override?.(about) ?? {}).filter(([, value]) => value !== undefined);
-  const overlay = Object.fromEntries(given) as Partial<LooseDefinition>;
-  const effect = overlay.effect ?? (about.method === "GET" || about.method === "HEAD" ? "read" : "write");
-  const timeout = overlay.timeout ?? options.timeout ?? DEFAULT_TIMEOUT;
-
-  async function execute(input: unknown, injected: Values): Promise<unknown> {
-    const deadline = Date.now() + timeout;
-    const host = await hostPartsOf(api, plan, injected, injected[KEY] as string | undefined).catch((cause: unknown) => {
-      // Anything else that a write throws would say that it may have happened.
-      if (effect !== "write" || cause instanceof ToolError) throw cause;
-      throw new ToolError(`The application could not prepare the request, so "${name}" did not run.`, { cause });
-    });
-    const request = buildRequest(api, plan, input as Values, host);
-    return send({ api, effect, deadline, signal: injected[SIGNAL] as AbortSignal }, request);
-  }
-
-  function explain(error: unknown): string {
-    // With no text from here, the model gets the usual one.
-    if (!(error instanceof ServerFault)) return "";
-    if (effect !== "write") return error.message;
-    return `The call to "${name}" may have taken effect. Do not repeat it without checking first. ${error.message}`;
-  }
-
+  const overlay = overlayOf(about.name, options.override?.(about));
   const definition: LooseDefinition = {
+    name: (options.prefix ?? "") + about.name,
     description: descriptionOf(operation),
+    effect: about.method === "GET" || about.method === "HEAD" ? "read" : "write",
+    timeout: options.timeout ?? DEFAULT_TIMEOUT,
     approval: options.approval as LooseDefinition["approval"],
     ...(about.tags.length > 0 && { tags: about.tags }),
     toModel,
-    handleUnexpectedError: explain,
+    // With no text from here, the model gets the usual one.
+    handleUnexpectedError: (error: unknown) => (error instanceof ServerFault ? error.message : ""),
     untrusted: true,
     ...overlay,
-    name,
-    effect,
-    timeout,
     ...inputOf(plan, schemas.requests),
     extras: { ...overlay.extras, openapi: extrasOf(plan, schemas.replies) },
     inject: {
       ...options.inject,
+      [OWN]: ownOptions,
       [SIGNAL]: runtime.signal,
       ...(plan.idempotencyHeader && { [KEY]: runtime.idempotencyKey }),
     },
-    execute,
+    execute: (input, injected) => callOperation(api, plan, input as Values, injected),
   };
   try {
-    return importedTool(definition);
+    const tool = importedTool(definition);
+    if (!overlay.toModel) markAsPassingOn(tool);
+    return tool;
   } catch (thrown) {
     // A fault in the schema is the document's, and costs this tool. Any other is in the host's options.
     const isOfSchema = thrown instanceof SetupError && /invalid `\w+` schema/.test(thrown.message);
     throw isOfSchema ? new Unusable(thrown.message) : thrown;
+  }
+}
+
+async function callOperation(api: Api, plan: Plan, input: Values, injected: Values): Promise<unknown> {
+  const { name, effect, timeout } = injected[OWN] as OwnOptions;
+  const deadline = Date.now() + timeout;
+  let request: ApiRequest;
+  try {
+    const host = await hostPartsOf(api, plan, injected, injected[KEY] as string | undefined);
+    request = buildRequest(api, plan, input, host);
+  } catch (cause) {
+    // Anything else that a write throws would say that it may have happened.
+    if (effect !== "write" || cause instanceof ToolError) throw cause;
+    throw new ToolError(`The application could not prepare the request, so "${name}" did not run.`, { cause });
+  }
+  try {
+    return await send({ api, effect, deadline, signal: injected[SIGNAL] as AbortSignal }, request);
+  } catch (thrown) {
+    if (effect !== "write" || !(thrown instanceof ServerFault)) throw thrown;
+    const warning = `The call to "${name}" may have taken effect. Do not repeat it without checking first.`;
+    throw new ServerFault(`${warning} ${thrown.message}`, { cause: thrown.cause });
   }
 }
 

@@ -1,13 +1,14 @@
-import { fieldsOf } from "./body.js";
 import type { HostValues, Injections, NoContext, Tool } from "../../core.js";
 import { SetupError } from "../../protocol/errors.js";
 import { nearest } from "../../protocol/nearest.js";
+import { synchronous } from "../../protocol/synchronous.js";
 import { visibleJson } from "../mcp/visible.js";
+import { fieldsOf } from "./body.js";
 import { Document, Unusable } from "./document.js";
 import { apiKeysOf } from "./endpoint.js";
 import { importTool } from "./import-tool.js";
 import { type Operation, operationsOf } from "./operations.js";
-import { checkOptions, type OpenApiToolsOptions, type Options } from "./options.js";
+import { checkOpenApiOptions, type OpenApiToolsOptions, type Options } from "./options.js";
 import { planOf } from "./plan.js";
 import type { Api } from "./request.js";
 import { Schemas } from "./schemas.js";
@@ -21,7 +22,7 @@ export async function openApiTools<Inject extends Injections = NoContext>(
   options: OpenApiToolsOptions<Inject>,
 ): Promise<Tool<unknown, unknown, HostValues<Inject>>[]> {
   const loose = options as Options;
-  checkOptions(loose);
+  checkOpenApiOptions(loose);
   return importAll(await Document.read(document, loose.load), loose) as Tool<unknown, unknown, HostValues<Inject>>[];
 }
 
@@ -36,7 +37,7 @@ function importAll(document: Document, options: Options): Tool[] {
 
   const tools: Tool[] = [];
   for (const operation of operations) {
-    if (include && !include(operation.about)) continue;
+    if (include && !synchronous(include(operation.about), "include")) continue;
     try {
       tools.push(importTool(api, operation, planOf(document, operation, options), schemas));
     } catch (thrown) {

@@ -1,5 +1,5 @@
 import type { InjectedValues, Injections, NoContext, ToolOptions } from "../../core.js";
-import { checkOptionNames } from "../../protocol/check-options.js";
+import { ANY, checkOptions, FUNCTION, type Rule, TEXT } from "../../protocol/check-options.js";
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
 
@@ -55,11 +55,8 @@ export type OpenApiToolsOptions<Inject extends Injections = NoContext> = {
 /** The options once the compiler has checked them against `inject`. */
 export type Options = OpenApiToolsOptions<Injections>;
 
-type Rule = readonly [holds: (value: unknown) => boolean, expected: string];
-
 const isFunction = (value: unknown): boolean => typeof value === "function";
 const isPlain = (value: unknown): value is object => isRecord(value) && !(Symbol.iterator in value);
-const FUNCTION: Rule = [isFunction, "a function"];
 const FIELDS: Rule = [(value) => isPlain(value) || isFunction(value), "a plain object, or a function that returns one"];
 const POSITIVE: Rule = [(value) => typeof value === "number" && value > 0, "a positive number"];
 
@@ -75,25 +72,21 @@ const RULES: Record<keyof Options, Rule> = {
   include: FUNCTION,
   override: FUNCTION,
   onSkip: FUNCTION,
-  prefix: [(value) => typeof value === "string", "a string"],
-  approval: [(value) => typeof value === "boolean" || isFunction(value), "true, false or a function"],
+  prefix: TEXT,
+  // The tool that it is given to checks it.
+  approval: ANY,
   timeout: POSITIVE,
   maxResponseBytes: POSITIVE,
   load: FUNCTION,
   fetch: FUNCTION,
 };
 
-export function checkOptions(options: Options | undefined): void {
-  checkOptionNames("openApiTools()", options ?? {}, Object.keys(RULES));
+export function checkOpenApiOptions(options: Options | undefined): void {
+  checkOptions("openApiTools()", options ?? {}, RULES);
   if (options?.baseUrl === undefined) {
     throw new SetupError(
       'openApiTools() needs "baseUrl", such as "https://api.example.com/v2". It never uses the document\'s own servers, so that a document cannot choose where your credentials go.',
     );
-  }
-  for (const [name, [holds, expected]] of Object.entries(RULES)) {
-    const value = options[name as keyof Options];
-    if (value !== undefined && !holds(value))
-      throw new SetupError(`openApiTools() has an invalid "${name}". Give ${expected}.`);
   }
   // The address is not quoted, since it may hold a password.
   const url = URL.canParse(options.baseUrl) ? new URL(options.baseUrl) : undefined;

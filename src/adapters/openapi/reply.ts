@@ -1,4 +1,5 @@
 import type { ContentPart } from "../../protocol/call.js";
+import { parseKeepingDigits } from "../long-integers.js";
 import { BYTES, essenceOf, isJson, isText } from "./media-types.js";
 import type { Secrets } from "./secrets.js";
 
@@ -36,7 +37,7 @@ export function valueOf(bytes: Uint8Array, contentType: string, secrets: Secrets
   if (isJson(contentType) || (contentType === "" && /^\s*[[{]/.test(text))) {
     try {
       const value = parseKeepingDigits(text);
-      return text.includes("\\") || secrets.areIn(text) ? secrets.hideIn(value) : value;
+      return secrets.mayBeInJson(text) ? secrets.hideIn(value) : value;
     } catch {
       return secrets.hide(text);
     }
@@ -58,19 +59,6 @@ function decode(bytes: Uint8Array, contentType: string): string {
     // The server named a character set that does not exist.
     return UTF8.decode(bytes);
   }
-}
-
-/** An integer that a number would round becomes a string of its digits. */
-function parseKeepingDigits(text: string): unknown {
-  // This first, so that the pattern below only ever meets valid JSON.
-  const value: unknown = JSON.parse(text);
-  if (!/\d{16}/.test(text)) return value;
-  let isInString = false;
-  const quoted = text.replaceAll(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
-    if (token === '"') isInString = !isInString;
-    return !isInString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-  });
-  return JSON.parse(quoted);
 }
 
 function partOf(bytes: Uint8Array, contentType: string): ContentPart {

@@ -1,7 +1,7 @@
-import { type Content, fieldsOf, hasStyle, writeBody } from "./body.js";
 import type { Values } from "../../core.js";
 import { SetupError, ToolError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
+import { type Content, fieldsOf, hasStyle, writeBody } from "./body.js";
 import { recordOf } from "./document.js";
 import { PLACEHOLDER } from "./endpoint.js";
 import type { Options } from "./options.js";
@@ -47,7 +47,9 @@ export async function hostPartsOf({ options }: Api, plan: Plan, injected: Values
     const given = options[option] ?? {};
     const fields: unknown = typeof given === "function" ? await given(injected) : given;
     if (!isRecord(fields) || Symbol.iterator in fields) throw new SetupError(`"${option}" must give a plain object.`);
-    return Object.entries(fields).flatMap(([name, value]) => (value == null ? [] : [[name, textOfValue(value)]]));
+    return Object.entries(fields).flatMap(([name, value]) =>
+      value == null ? [] : [[name, textOfValue(asData(value))]],
+    );
   };
   // A token that was read from a file often ends in a line break.
   const headers = (await pairsOf("headers")).map(([name, value]): Pair => [name.toLowerCase(), value.trim()]);
@@ -56,12 +58,19 @@ export async function hostPartsOf({ options }: Api, plan: Plan, injected: Values
 
   const bound = new Map<string, unknown>();
   for (const name of new Set([...plan.bound.map((slot) => slot.key), ...plan.boundFields])) {
-    const value: unknown = await options.bind?.[name]?.(injected);
+    const value = asData(await options.bind?.[name]?.(injected));
     // Without its tenant, the request might reach everyone's data.
     if (value == null || value === "") throw new SetupError(`bind.${name} gave no value.`);
     bound.set(name, value);
   }
   return { headers, query: await pairsOf("query"), bound, idempotencyKey: key };
+}
+
+/** A host's value may be a `Date` or a database's id, which has no members to write out, or a `bigint`. */
+function asData(value: unknown): unknown {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  const { toJSON } = Object(value) as { toJSON?: unknown };
+  return typeof toJSON === "function" ? toJSON.call(value) : value;
 }
 
 /** Throws a `ToolError` for a value that cannot be written in its place. */

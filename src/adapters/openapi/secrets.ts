@@ -30,6 +30,11 @@ export class Secrets {
     return this.#pattern !== undefined && text.search(this.#pattern) >= 0;
   }
 
+  /** Spares most replies the copy that `hideIn` makes. Only `\u0061` and an escaped escape can slip past the pattern. */
+  mayBeInJson(text: string): boolean {
+    return this.areIn(text) || (this.#pattern !== undefined && /\\[u\\]/.test(text));
+  }
+
   hide(text: string): string {
     return this.#pattern ? text.replace(this.#pattern, HIDDEN) : text;
   }
@@ -48,7 +53,7 @@ export class Secrets {
 function inAnyEscape(text: string): string {
   return text.replaceAll(/[^\w-]/g, (sign) => {
     const plain = sign === " " ? "[ +]" : `\\${sign}`;
-    return String.raw`(?:\\?${plain}|(?:%(?:25)?\w\w){1,3}|\\u\w{4}|&#?\w{1,6};)`;
+    return String.raw`(?:\\?${plain}|(?:%(?:25)?\w\w){1,3}|\\u\w{4}|\\[bfnrt]|&#?\w{1,6};)`;
   });
 }
 

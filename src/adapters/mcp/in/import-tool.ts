@@ -1,12 +1,11 @@
 import type { Client, Tool as ListedTool } from "@modelcontextprotocol/client";
-import { DEFINITION_FIELDS, importedTool, type LooseDefinition, runtime, type Tool } from "../../../core.js";
+import { importedTool, type LooseDefinition, type OwnOptions, ownOptions, runtime, type Tool } from "../../../core.js";
 import type { Effect } from "../../../protocol/call.js";
 import { SetupError } from "../../../protocol/errors.js";
 import { isRecord, type JsonSchema } from "../../../protocol/json.js";
 import { checkedSchema } from "../../../schema/check-schema.js";
+import { markAsPassingOn, overlayOf } from "../../imported.js";
 import { withoutFormats } from "../formats.js";
-import { checkOptionNames } from "../../../protocol/check-options.js";
-import { visibleJson } from "../visible.js";
 import { callRemote, type Injected } from "./call.js";
 import { checkClient } from "./check-client.js";
 import { contentOf } from "./content.js";
@@ -17,26 +16,23 @@ import type { McpToolsOptions } from "./options.js";
 export class Unusable extends Error {}
 
 export const INJECT = { call: runtime.call, signal: runtime.signal, progress: runtime.progress };
-const FROM_SERVER = ["input", "jsonSchema", "output", "inject", "execute"];
-const OVERRIDABLE = DEFINITION_FIELDS.filter((field) => !FROM_SERVER.includes(field));
 
 export function importTool(client: Client, listed: unknown, options: McpToolsOptions): Tool<unknown, unknown> {
   const remote = usable(client, listed);
   const { prefix = "", trustAnnotations, approval, timeout, inject, clientFor = () => client } = options;
-  const overlay = overlayOf(remote, options);
+  const overlay = overlayOf(remote.name, options.override?.(remote));
   const target = {
     async clientFor(injected: Injected): Promise<Client> {
       const chosen = await clientFor(injected);
       checkClient(chosen, "clientFor() must give");
       return chosen;
     },
-    effect: overlay.effect ?? (trustAnnotations === true ? effectOf(remote) : "write"),
     // The client would report a value that breaks its schema as bad arguments. The pipeline says that the tool did run.
     definition: { name: remote.name, inputSchema: remote.inputSchema },
     output: outputOf(remote),
   };
   const input = withoutFormats(remote.inputSchema);
-  return importedTool({
+  const tool = importedTool({
     description: typeof remote.description === "string" ? remote.description : "",
     approval: approval as LooseDefinition["approval"],
     timeout,
@@ -44,24 +40,19 @@ export function importTool(client: Client, listed: unknown, options: McpToolsOpt
     untrusted: true,
     ...overlay,
     name: prefix + remote.name,
-    effect: target.effect,
+    effect: overlay.effect ?? (trustAnnotations === true ? effectOf(remote) : "write"),
     input,
     // The model is still shown the formats.
     jsonSchema: input === remote.inputSchema ? undefined : remote.inputSchema,
     output: target.output,
-    inject: { ...inject, ...INJECT },
-    execute: (sent, injected) => callRemote(target, sent as Record<string, unknown>, injected as Injected),
+    inject: { ...inject, ...INJECT, "~own": ownOptions },
+    execute(sent, injected) {
+      const { effect } = injected["~own"] as OwnOptions;
+      return callRemote({ ...target, effect }, sent as Record<string, unknown>, injected as Injected);
+    },
   });
-}
-
-function overlayOf(remote: ListedTool, { override }: McpToolsOptions): Partial<LooseDefinition> {
-  const taker = `The override of ${visibleJson(remote.name)}`;
-  const given: unknown = override?.(remote) || {};
-  if (!isRecord(given) || given instanceof Promise)
-    throw new SetupError(`${taker} must be an object of options or undefined, and cannot be async.`);
-  const overlay = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-  checkOptionNames(taker, overlay, OVERRIDABLE);
-  return overlay;
+  if (!overlay.toModel) markAsPassingOn(tool);
+  return tool;
 }
 
 function usable(client: Client, listed: unknown): ListedTool {
