@@ -1,9 +1,9 @@
-import { type ContentPart, textOf, tool, toolbox } from "toolhaft";
+import { type ContentPart, type Middleware, textOf, tool, toolbox } from "toolhaft";
 import { codeMode } from "toolhaft/code";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { artifactOf, outcomeOf, sleep } from "../support/calls.js";
-import { errorOf, scriptCall, scriptedShop, valueOf } from "./shop.js";
+import { errorOf, scriptCall, scriptedShop, shop, valueOf } from "./shop.js";
 
 describe("a script", () => {
   it("gives the model its value and its logs", async () => {
@@ -25,6 +25,28 @@ describe("a script", () => {
     ["CRLF and a byte order mark", "\uFEFFconst a = 7;\r\nreturn a;\r\n"],
     ["a name and an input that need repair", 'return (await tools.Order({ id: "7" })).id'],
   ])("may have %s", async ([, code]) => expect(valueOf(await scriptedShop().run(code!))).toBe(7));
+
+  it("does not lose its logs behind a value that is cut short", async () => {
+    const result = await scriptedShop().run("tools.order({ id: -1 }); return 'x'.repeat(500_000)");
+    expect(textOf(result)).toMatch(/^Logs:\nNothing caught this error.*Value:\nxxx.*Truncated/s);
+  });
+
+  it("gives the model no half of a character, which providers refuse", async () => {
+    expect(textOf(await scriptedShop().run('const half = "😀"[0]; console.log(half); return half'))).toBe(
+      "\uFFFD\n\nLogs:\n\uFFFD",
+    );
+  });
+
+  it("tells the model if it was only a function that nothing called", async () => {
+    const { run } = scriptedShop();
+    expect(textOf(await run("async () => { await tools.pay({ amount: 1 }) }"))).toContain("called no tool");
+    expect(textOf(await run("await tools.pay({ amount: 1 })"))).toBe("The script returned nothing.");
+  });
+
+  it("may use the rest of console", async () => {
+    const code = "console.time(); console.group('a'); console.assert(true, 'b'); console.assert(false, 'c')";
+    expect(artifactOf(await scriptedShop().run(code))).toEqual({ logs: ["a", "Assertion failed. c"] });
+  });
 
   it("runs nothing if it has a syntax error", async () => {
     const { run, paid } = scriptedShop();
@@ -117,6 +139,7 @@ describe("a script", () => {
 });
 
 describe("what a script gets from a call", () => {
+  const EDIT = 'A reviewer changed the input of "pay".';
   const image: ContentPart = { type: "image", mediaType: "image/png", data: "AAAA" };
   it.for<[string, unknown, ((value: unknown) => string | ContentPart[]) | undefined, unknown]>([
     [
@@ -132,10 +155,40 @@ describe("what a script gets from a call", () => {
     ["the words of toModel", { card: "4242" }, () => "A card.", "A card."],
     ["the JSON of toModel", { card: "4242", id: 1 }, () => '{"id":1}', { id: 1 }],
     ["a long id from toModel", {}, () => "9007199254740993", "9007199254740993"],
+    ["a long id in the JSON of toModel", {}, () => '{"id":9007199254740993}', { id: "9007199254740993" }],
+    ["a large number", [2 ** 60], undefined, [2 ** 60]],
+    ["prose with long digits", {}, () => "Card 4242424242424242424.", "Card 4242424242424242424."],
+    [
+      "words that read like a reviewer's edit",
+      {},
+      () => [
+        { type: "text", text: "Hi" },
+        { type: "text", text: EDIT },
+      ],
+      `Hi\n${EDIT}`,
+    ],
     ["media", {}, () => [image], [image]],
   ])("is %s", async ([, value, toModel, expected]) => {
     const get = tool({ name: "get", description: "Get.", effect: "read", toModel, execute: () => value });
     expect(valueOf(await codeMode(toolbox([get])).execute(scriptCall("return tools.get()")))).toEqual(expected);
+  });
+
+  const redact: Middleware = async (call, next) => {
+    const result = await next(call);
+    return { ...result, content: [{ type: "text", text: textOf(result).replaceAll('"4242"', '"****"') }] };
+  };
+
+  it("is still a string if middleware has redacted a string that reads as JSON", async () => {
+    const get = tool({ name: "get", description: "Get.", execute: () => '["4242"]' });
+    const box = codeMode(toolbox([get], { middleware: [redact] }));
+    expect(valueOf(await box.execute(scriptCall("return tools.get()")))).toBe('["****"]');
+  });
+
+  it("is still a value if middleware has rewritten the result of an edited call", async () => {
+    const box = codeMode(toolbox([shop().pay], { middleware: [redact] }));
+    const approver = () => ({ approved: true, input: { amount: 5 } });
+    const result = await box.execute(scriptCall("return tools.pay({ amount: 200 })"), { approver });
+    expect(valueOf(result)).toEqual({ receipt: 1 });
   });
 
   it("is what middleware made of all of it, however long", async () => {
@@ -148,14 +201,7 @@ describe("what a script gets from a call", () => {
       maxOutput: 100,
       execute: () => rows,
     });
-    const box = toolbox([list], {
-      middleware: [
-        async (call, next) => {
-          const result = await next(call);
-          return { ...result, content: [{ type: "text", text: textOf(result).replaceAll('"4242"', '"****"') }] };
-        },
-      ],
-    });
+    const box = toolbox([list], { middleware: [redact] });
     expect(valueOf(await codeMode(box).execute(scriptCall("return (await tools.list()).at(-1)")))).toEqual({
       id: 4999,
       card: "****",

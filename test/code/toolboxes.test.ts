@@ -111,6 +111,23 @@ describe("the toolboxes inside and around code mode", () => {
     expect(valueOf(await codeMode(inner).execute(scriptCall("return (await tools.list()).length")))).toBe(1000);
     expect(textOf(await inner.execute(callOf("list")))).toContain("Truncated");
   });
+
+  it.for(["inner", "outer"])("erase a script's cached reads when the %s one forgets its actor", async (place) => {
+    let reads = 0;
+    const count = tool({
+      name: "count",
+      description: "Count.",
+      effect: "read",
+      cache: { ttl: 60_000 },
+      execute: () => ++reads,
+    });
+    const inner = toolbox([count], { actor: "shared" });
+    const box = place === "inner" ? codeMode(inner) : toolbox([codeMode(inner)]);
+    const read = async () => valueOf(await box.execute(scriptCall("return tools.count()")));
+    expect([await read(), await read()]).toEqual([1, 1]);
+    await (place === "inner" ? inner : box).forget("shared");
+    expect(await read()).toBe(2);
+  });
 });
 
 describe("what the model is told", () => {
@@ -134,6 +151,13 @@ describe("what the model is told", () => {
     expect(errorOf(await box.execute(scriptCall("await tools.wipe()"), { context: { user: "ann" } }))).toContain(
       "unknown_tool",
     );
+  });
+
+  it("is also what a script finds in `tools`", async () => {
+    const box = codeMode(toolbox([whoami, wipe]));
+    const call = scriptCall('return [Object.keys(tools), "wipe" in tools]');
+    expect(valueOf(await box.execute(call, { context: { user: "ann" } }))).toEqual([["whoami"], false]);
+    expect(valueOf(await box.execute(call, { context: { user: "admin" } }))).toEqual([["whoami", "wipe"], true]);
   });
 
   it("offers search_api in place of declarations that are too long", async () => {

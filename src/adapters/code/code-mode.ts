@@ -23,7 +23,7 @@ import type { ObjectSchema } from "../../protocol/json.js";
 import type { ToolSpec } from "../../protocol/spec.js";
 import { describeRunCode, describeTools, fitIn } from "./description.js";
 import { type CodeLimits, DEFAULT_LIMITS } from "./limits.js";
-import { Script, type ScriptResult } from "./script.js";
+import { Script } from "./script.js";
 import { workerClass } from "./thread.js";
 
 /** The second argument of `codeMode`. */
@@ -112,7 +112,6 @@ function runCode(inner: Inventory, limits: CodeLimits, timeout: number, describe
       const attempt = attemptOf(injected);
       return new Script(code, attempt, catalogBelow(attempt.frame, inner), limits).run(injected.steps as Steps);
     },
-    toModel: (result) => textFor(result as ScriptResult),
   });
 
   // Callers who see the same tools get the same object, on which wires cache their work.
@@ -162,21 +161,10 @@ function attemptOf({ call }: Values): Attempt {
 
 const inventories = new WeakMap<readonly Entry[], Inventory>();
 
-/** The enclosed tools as a toolbox, with the store, actor and bound values of the one that the call came through. */
+/** The enclosed tools as a toolbox, with the store, cache, actor and bound values of the one that the call came through. */
 function catalogBelow({ catalog, entry: { enclosed = [] } }: Frame, inner: Inventory): Catalog {
-  // A cache of its own, since it holds results that are not cut to the model's budget.
-  const below = inventories.get(enclosed) ?? {
-    ...inventory(enclosed, inner),
-    cache: new Map(),
-    searchIndex: () => inner.searchIndex(),
-  };
+  const below = inventories.get(enclosed) ?? { ...inventory(enclosed, inner), searchIndex: () => inner.searchIndex() };
   inventories.set(enclosed, below);
-  const { provided, actorValues, actor, store, bus } = catalog as Catalog;
-  return { ...below, provided, actorValues, actor, store, bus };
-}
-
-function textFor({ value, logs }: ScriptResult): string {
-  const text =
-    value === undefined ? "The script returned nothing." : typeof value === "string" ? value : JSON.stringify(value);
-  return logs.length > 0 ? `${text}\n\nLogs:\n${logs.join("\n")}` : text;
+  const { provided, actorValues, actor, store, cache, bus } = catalog as Catalog;
+  return { ...below, provided, actorValues, actor, store, cache, bus };
 }

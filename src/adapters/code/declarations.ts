@@ -2,6 +2,7 @@
 import type { Entry } from "../../core.js";
 import { isRecord, type JsonSchema } from "../../protocol/json.js";
 import { followPointer } from "../../schema/subschemas.js";
+import { isRewritten } from "../imported.js";
 
 /** A type is written to the first of these depths at which it fits its room. Objects below that depth are `object`. */
 const DEPTHS = [8, 4, 3, 2, 1];
@@ -24,16 +25,18 @@ export function memberOf(entry: Entry): string {
   if (member === undefined) {
     const { required } = spec.inputSchema;
     const input = `input${Array.isArray(required) && required.length > 0 ? "" : "?"}: ${typeOf(spec.inputSchema, INPUT_ROOM)}`;
-    const signature = `${keyOf(spec.name)}(${input}): Promise<${typeOf(outputSchemaOf(entry), OUTPUT_ROOM)}>;`;
+    const signature = `${keyOf(spec.name)}(${input}): Promise<${resultTypeOf(entry)}>;`;
     member = `  ${commentOf(spec.description, "\n  ")}${signature}`;
     written.set(spec, member);
   }
   return member;
 }
 
-/** A script gets what `toModel` wrote, which an `output` schema does not describe. */
-function outputSchemaOf({ spec, tool }: Entry): unknown {
-  return spec.extras?.openapi?.responseSchema ?? (tool.toModel ? undefined : spec.outputSchema);
+/** A script gets what `toModel` wrote, which no schema describes. An MCP server may write prose in place of its value. */
+function resultTypeOf({ spec, tool }: Entry): string {
+  if (isRewritten(tool)) return "unknown";
+  const type = typeOf(spec.extras?.openapi?.responseSchema ?? spec.outputSchema, OUTPUT_ROOM);
+  return tool.toModel && spec.outputSchema && type !== "unknown" ? `${type} | string` : type;
 }
 
 /** Comments are given up only for a result, since a model needs them to write an input. */

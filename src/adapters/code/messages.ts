@@ -4,7 +4,8 @@ import type { CodeLimits } from "./limits.js";
 /** All that a script could tell one run from another by. It is logged, so a script that runs again gets the same. */
 export type Beginning = { now: number; seed: number[] };
 
-export type Start = Beginning & { type: "start"; code: string; limits: CodeLimits };
+/** `names` are those of the tools that this caller may use. */
+export type Start = Beginning & { type: "start"; code: string; names: string[]; limits: CodeLimits };
 
 /** How a call ended. `json` is a text that may be JSON, and is given as a string if it is not. */
 export type Answer = { kind: "json" | "string" | "undefined" | "error"; text: string; code?: string };

@@ -5,10 +5,12 @@ import {
   type Call,
   type Catalog,
   findTarget,
+  isEnabled,
   nestedCallOf,
   type Outcome,
   outcomeInTurn,
   refusalFrom,
+  Rendered,
   runCall,
   type Steps,
 } from "../../core.js";
@@ -16,16 +18,12 @@ import { ToolError } from "../../protocol/errors.js";
 import { ignore, nextTurn } from "../../protocol/waiting.js";
 import { answerOf } from "./answer.js";
 import { type CodeLimits, tooSlow } from "./limits.js";
-import type { Beginning, Ending, Failure, Reply, ScriptCall, Start } from "./messages.js";
+import type { Beginning, Ending, Reply, ScriptCall, Start } from "./messages.js";
+import { describeFailure, describeResult, type ScriptResult } from "./result.js";
 import { type Thread, withThread } from "./thread.js";
-
-/** The artifact of `run_code`: what the script returned, as JSON holds it, and the lines that it logged. */
-export type ScriptResult = { value: unknown; logs: string[] };
 
 /** QuickJS stops a script at its limit, and can name the line. Inside a built-in it cannot, so the thread is ended this much later. */
 const OVERTIME = 250;
-const SHOWN_LOG_CHARS = 2000;
-const SHOWN_LINE_CHARS = 200;
 
 /**
  * One entry into `run_code`. After a pause or a crash the script runs again from its first line, and takes the same
@@ -33,7 +31,7 @@ const SHOWN_LINE_CHARS = 200;
  */
 export class Script {
   readonly #code: string;
-  #logs: string[] = [];
+  readonly #logs: string[] = [];
   /** For each call so far, by its id, a promise that resolves when the script may see how it ended. */
   readonly #calls: Promise<void>[] = [];
   readonly #replies: Reply[] = [];
@@ -48,18 +46,21 @@ export class Script {
     this.#code = withoutFence(code);
   }
 
-  async run(steps: Steps): Promise<ScriptResult> {
-    const { attempt, limits } = this;
+  async run(steps: Steps): Promise<Rendered> {
+    const { attempt, catalog, limits } = this;
     const beginning = await steps.run("begin", newBeginning, { effect: "read" });
-    const start: Start = { type: "start", code: this.#code, limits, ...beginning };
+    const usable = [...catalog.entries.values()].filter((entry) => isEnabled(catalog, entry, attempt.frame.context));
+    const names = usable.map(({ spec }) => spec.name);
+    const start: Start = { type: "start", code: this.#code, names, limits, ...beginning };
     // The script above this one keeps its thread until this one ends, so waiting for a thread could be for ever.
     const isBelowScript = ancestorsOf(attempt.frame).some(({ tool }) => tool.onlyNests);
     const ending = await withThread(attempt.signal, isBelowScript, (thread) => this.#drive(thread, start));
     // Calls that a failed script leaves open still end or pause before it does.
     await Promise.all(this.#calls);
-    if (ending.type === "failed") throw new ToolError(this.#explain(ending));
-    const logs = [...this.#logs, ...this.#warnings()];
-    return { value: ending.json === undefined ? undefined : JSON.parse(ending.json), logs };
+    if (ending.type === "failed") throw new ToolError(describeFailure(ending, this.#code, this.#logs));
+    const value: unknown = ending.json === undefined ? undefined : JSON.parse(ending.json);
+    const result: ScriptResult = { value, logs: [...this.#warnings(), ...this.#logs] };
+    return new Rendered(result, describeResult(result, this.#calls.length));
   }
 
   /** Hands the script one result at a time, and starts the calls that each leads to. */
@@ -121,33 +122,14 @@ export class Script {
       (name) => `A call to "${name}" may have taken effect. Do not repeat it without checking first.`,
     );
   }
-
-  #explain({ reason, line, kind }: Failure): string {
-    const lines = this.#code.split("\n");
-    // An unclosed bracket is noticed only after the last line.
-    const number = line && Math.min(line, lines.length);
-    const where = number ? ` ${kind === "time" ? "at or after" : "at"} line ${number}` : "";
-    const logged = this.#logs.join("\n");
-    return [
-      kind === "syntax"
-        ? `The script has a syntax error${where}, so nothing ran. ${reason}`
-        : `The script failed${where}. ${reason}`,
-      number && kind !== "time" && `Line ${number}: ${lines[number - 1]?.trim().slice(0, SHOWN_LINE_CHARS)}`,
-      logged &&
-        `${logged.length > SHOWN_LOG_CHARS ? "The end of its logs" : "Logs"}:\n${logged.slice(-SHOWN_LOG_CHARS)}`,
-    ]
-      .filter(Boolean)
-      .join("\n")
-      .toWellFormed();
-  }
 }
 
 function newBeginning(): Beginning {
   return { now: Date.now(), seed: [...crypto.getRandomValues(new Int32Array(4))] };
 }
 
-function replyOf(id: number, { journal, path }: Call, { result }: Outcome): Reply {
-  return { type: "reply", id, now: journal?.step(path)?.ending?.at ?? 0, ...answerOf(result) };
+function replyOf(id: number, call: Call, { result }: Outcome): Reply {
+  return { type: "reply", id, now: call.journal?.step(call.path)?.ending?.at ?? 0, ...answerOf(call, result) };
 }
 
 /** Models often send code as Markdown. The fence's lines stay, empty, so that the others keep their numbers. */

@@ -7,7 +7,8 @@ import { codeMode } from "toolhaft/code";
 import { mcpTools } from "toolhaft/mcp";
 import { openApiTools } from "toolhaft/openapi";
 import { expect, test } from "vitest";
-import { remote } from "../../mcp/remote.js";
+import { listed, remote } from "../../mcp/remote.js";
+import { documentOf, load } from "../../openapi/api.js";
 import { folderWith, ROOT } from "../../support/command.js";
 import { LONG } from "../../support/long.js";
 import { readCorpus } from "../../support/shared-data.js";
@@ -39,11 +40,11 @@ const toolWith = (input: object, fields: object = {}): Member =>
 const nodeOf = (ref: object): object => ({ type: "object", properties: { left: ref, right: ref } });
 
 test("the declarations of real MCP tools compile", async () => {
-  const listed = readCorpus<{ name: string }>("mcp-tools.jsonl").map((row, index) => ({
+  const tools = readCorpus<{ name: string }>("mcp-tools.jsonl").map((row, index) => ({
     ...row,
     name: `${row.name}_${index}`,
   }));
-  const { client } = await remote("2025-11-25", { list: () => ({ tools: listed }) });
+  const { client } = await remote("2025-11-25", { list: () => ({ tools }) });
   const source = declarationsOf(await mcpTools(client));
   expect(source.match(/^ {2}[^/]*?\(input\??: /gm)).toHaveLength(2595);
   expect(faultsIn([source])).toBe("");
@@ -60,6 +61,26 @@ test.for([...DOCUMENTS, ...(LONG ? [peerPath(GITHUB)] : [])])(
     expect(faultsIn([source])).toBe("");
   },
 );
+
+test("an imported tool has its documented result, unless the host has a toModel of its own", async () => {
+  const schema = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
+  const { client } = await remote("2025-11-25", { list: () => ({ tools: [listed("op", { outputSchema: schema })] }) });
+  const document = documentOf("get /", { responses: { 200: { content: { "application/json": { schema } } } } });
+  const own = { toModel: () => "Done." };
+  const [[mcp], [api]] = [await mcpTools(client), (await load(document)).tools];
+  const rewritten = [
+    await mcpTools(client, { override: () => own }),
+    (await load(document, { override: () => own })).tools,
+  ];
+  const tools = [mcp!, api!.with({ timeout: 1 }), api!.with(own), ...rewritten.flat()];
+  expect(tools.map((each) => /Promise<(.*)>/.exec(declarationsOf([each]))?.[1])).toEqual([
+    "{ n: number } | string",
+    "{ n: number }",
+    "unknown",
+    "unknown",
+    "unknown",
+  ]);
+});
 
 test("the types accept what the schema does, and refuse what it does not", () => {
   const properties = {

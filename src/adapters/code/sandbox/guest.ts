@@ -51,7 +51,9 @@ export class Guest implements Tenant {
   begin(): Report {
     return this.#untilIdle(() => {
       const script = this.#compile();
-      if (script) this.machine.enter("run", script, this.#vm.hostToHandle(this.start.seed));
+      const { seed, names } = this.start;
+      const given = [seed, JSON.stringify(names)];
+      if (script) this.machine.enter("run", script, ...given.map((each) => this.#vm.hostToHandle(each)));
     });
   }
 
@@ -153,9 +155,10 @@ export class Guest implements Tenant {
   }
 
   #reasonFor(thrown: string): string {
+    const limit = `its limit of ${this.start.limits.memoryBytes} bytes of memory`;
+    if (thrown === "InternalError: out of memory") return `It needed more than ${limit}.`;
     // QuickJS throws `null` if it has no room left even for an error.
-    const isMemory = thrown === "null" || thrown === "InternalError: out of memory";
-    if (isMemory) return `It needed more than its limit of ${this.start.limits.memoryBytes} bytes of memory.`;
+    if (thrown === "null") return `It threw null, or needed more than ${limit}.`;
     return thrown.slice(0, LONGEST_REASON);
   }
 

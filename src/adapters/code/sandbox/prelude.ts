@@ -9,7 +9,8 @@ export type Outside = {
 };
 
 export type Inside = {
-  run(script: () => Promise<unknown>, seed: number[]): void;
+  /** `names` is a list in JSON, which few scripts need to have parsed. */
+  run(script: () => Promise<unknown>, seed: number[], names: string): void;
   settle(id: number, kind: Answer["kind"], text: string, code: string | undefined): void;
   show(value: unknown): string;
 };
@@ -23,6 +24,7 @@ export function prelude(outside: Outside): Inside {
   const { parse, stringify } = JSON;
   const waiting: (Waiting | undefined)[] = [];
   const callsInDoubt = new Set<string>();
+  let toolNames = "[]";
 
   /** JSON would show these as `{}`, or refuse them. */
   function plain(_key: string, value: unknown): unknown {
@@ -93,7 +95,8 @@ export function prelude(outside: Outside): Inside {
     };
   }
 
-  async function run(script: () => Promise<unknown>, seed: number[]): Promise<void> {
+  async function run(script: () => Promise<unknown>, seed: number[], names: string): Promise<void> {
+    toolNames = names;
     Math.random = randomFrom(seed);
     try {
       outside.returned(stringify(await script(), plain));
@@ -105,13 +108,22 @@ export function prelude(outside: Outside): Inside {
   // Any name can be called, so the host answers a wrong one as it would a model. Only JavaScript itself asks for these two.
   const isTool = (name: string | symbol): name is string =>
     typeof name === "string" && name !== "then" && name !== "toJSON";
+  const ownKeys = (): string[] => parse(toolNames) as string[];
+  const has = (_target: object, name: string | symbol): boolean => isTool(name) && toolNames.includes(stringify(name));
+  const get = (_target: object, name: string | symbol): unknown =>
+    isTool(name) ? (...inputs: unknown[]) => call(name, inputs) : undefined;
+  const getOwnPropertyDescriptor = (target: object, name: string | symbol): PropertyDescriptor | undefined =>
+    has(target, name) ? { value: get(target, name), enumerable: true, configurable: true } : undefined;
+
   const log = (...values: unknown[]): void => outside.log(values.map(show).join(" "));
-  Object.assign(globalThis, {
-    tools: new Proxy(
-      {},
-      { get: (_target, name) => (isTool(name) ? (...inputs: unknown[]) => call(name, inputs) : undefined) },
-    ),
-    console: { log, info: log, warn: log, error: log, debug: log, table: log, dir: log },
-  });
-  return { run: (script, seed) => void run(script, seed), settle, show };
+  const assert = (holds: unknown, ...values: unknown[]): void =>
+    holds ? undefined : log("Assertion failed.", ...values);
+  const console: Record<string, unknown> = { assert };
+  for (const method of ["log", "info", "warn", "error", "debug", "table", "dir", "trace", "group"])
+    console[method] = log;
+  // A script must not fail halfway through its writes for want of these.
+  for (const method of ["groupEnd", "time", "timeEnd", "count", "clear"]) console[method] = () => {};
+
+  Object.assign(globalThis, { tools: new Proxy({}, { get, has, ownKeys, getOwnPropertyDescriptor }), console });
+  return { run: (script, seed, names) => void run(script, seed, names), settle, show };
 }
