@@ -1,4 +1,4 @@
-// Follows the tutorial as a reader does: saves each file, runs each command, and compares what it prints.
+// Follows the README and the tutorial as a reader does: saves each file, runs each command, and compares what it prints.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
@@ -7,22 +7,21 @@ import { asInstalled, output, packed } from "../support/packed.js";
 import { providerServer } from "../support/provider-server.js";
 
 const BLOCK = /^```(?<language>\w+)(?: (?<use>file|last-line)=(?<name>\S+))?\n(?<text>.*?)^```$/gms;
-const page = readFileSync(join(ROOT, "docs/start/tutorial.md"), "utf8");
 
 type Block = { language: string; use?: "file" | "last-line"; name: string; text: string };
-const blocks = Array.from(page.matchAll(BLOCK), ({ groups }) => groups as Block);
+const blocksOf = (page: string): Block[] =>
+  Array.from(readFileSync(join(ROOT, page), "utf8").matchAll(BLOCK), ({ groups }) => groups as Block);
 
 async function runCommands(folder: string, commands: string): Promise<string> {
   const script = commands
     .replace("git+file:///path/to/clone", await packed())
-    .replace("zod openai", `${asInstalled("zod")} ${asInstalled("openai")}`);
+    .replaceAll(/(?<= )(zod|openai|@types\/node)(?= )/g, asInstalled);
   return output(folder, "bash", ["-ec", script], { npm_config_prefer_offline: "true", npm_config_audit: "false" });
 }
 
 function checkTypes(folder: string, files: readonly string[]): Promise<string> {
   const options = "--noEmit --strict --module nodenext --allowImportingTsExtensions --skipLibCheck --types node";
-  const typeRoots = ["--typeRoots", join(ROOT, "node_modules/@types")];
-  return output(folder, join(ROOT, "node_modules/.bin/tsc"), [...options.split(" "), ...typeRoots, ...files]);
+  return output(folder, join(ROOT, "node_modules/.bin/tsc"), [...options.split(" "), ...files]);
 }
 
 /** Puts a line in place of the file's last, and asks for a refund, with a local server in place of the provider. */
@@ -39,13 +38,24 @@ async function expectModelToWork(folder: string, { name, text }: Block): Promise
   await checkTypes(folder, [name]);
 }
 
+it("the README's example runs from an empty folder, on this Node and on Node 20", async () => {
+  const [, example, printed, commands] = blocksOf("README.md") as [Block, Block, Block, Block];
+  const folder = folderWith({ "app.mts": example.text });
+  const [install = "", run = ""] = commands.text.split("\n");
+  await runCommands(folder, install);
+  expect(await runCommands(folder, run)).toBe(printed.text);
+
+  const [, forOlderNode = ""] = run.split(": node ");
+  expect(await output(folder, process.env.NODE20 ?? process.execPath, forOlderNode.split(" "))).toBe(printed.text);
+});
+
 it("the tutorial works from an empty folder, with the packed package", async () => {
   const folder = folderWith();
   const unchecked: string[] = [];
   let printed = "";
   expect.assertions(9);
 
-  for (const block of blocks) {
+  for (const block of blocksOf("docs/start/tutorial.md")) {
     if (block.use === "file") {
       writeFileSync(join(folder, block.name), block.text);
       unchecked.push(block.name);

@@ -25,15 +25,17 @@ test("names and one-line descriptions are enough for most queries", () => {
   return reaches(82, recall(brief, bfclQueries()));
 });
 
-test("short queries find the tools of real MCP servers", () => {
+function recallOnMcp(embed?: Embed): Promise<number> {
   const tools = mcpTools();
   const names = tools.map(({ name }) => name);
   const queries = MCP_QUERIES.map(([query, pattern]) => ({
     query,
     relevant: names.filter((name) => pattern.test(name)),
   }));
-  return reaches(85, recall(tools, queries));
-});
+  return recall(tools, queries, embed);
+}
+
+test("short queries find the tools of real MCP servers", () => reaches(85, recallOnMcp()));
 
 test("an MCP tool's description finds it by its name alone", () => {
   const tools = mcpTools();
@@ -50,18 +52,25 @@ test("an MCP tool's description finds it by its name alone", () => {
 type Extractor = (text: string, options: { pooling: "mean" }) => Promise<{ data: Float32Array }>;
 type Transformers = { pipeline(task: string, model: string, options: object): Promise<Extractor> };
 
-test("real embeddings find more", async () => {
+async function localModel(): Promise<Embed> {
   const transformers = requireProgram("@huggingface/transformers") as Transformers;
   const options = { dtype: "q8", session_options: { intraOpNumThreads: 1 } };
   const extract = await transformers.pipeline("feature-extraction", "Xenova/all-MiniLM-L6-v2", options);
   // One at a time, since a batch is padded to its longest text.
-  const embed: Embed = async (texts) => {
+  return async (texts) => {
     const vectors = [];
     for (const text of texts) vectors.push((await extract(text, { pooling: "mean" })).data);
     return vectors;
   };
+}
+
+test("real embeddings find more", async () => {
   const queries = sampleOf(bfclQueries());
   const sought = new Set(queries.flatMap(({ relevant }) => relevant));
   const tools = bfclTools().filter(({ name }) => LONG || sought.has(name));
-  await reaches(92, recall(tools, queries, embed));
+  await reaches(92, recall(tools, queries, await localModel()));
 });
+
+test.runIf(LONG)("real embeddings find more of the MCP tools", async () =>
+  reaches(90, recallOnMcp(await localModel())),
+);
