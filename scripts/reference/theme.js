@@ -138,14 +138,14 @@ class Page extends MarkdownThemeContext {
       Types: (entry) => !isHelper(entry) && isType(entry),
       "Helper types, which you cannot import": isHelper,
     })
-      .map(([title, belongs]) => [title, own.filter(belongs).sort(byName)])
-      .filter(([, entries]) => entries.length > 0);
-    const contents = sections.filter(([, [first]]) => own.length > 12 && !isHelper(first));
+      .map(([title, belongs]) => ({ title, entries: own.filter(belongs).sort(byName) }))
+      .filter(({ entries }) => entries.length > 0);
+    const contents = sections.filter(({ entries }) => own.length > 12 && !isHelper(entries[0]));
     return paragraphs(
       `# ${module.name}`,
-      contents.map(([title, entries]) => `**${title}:** ${this.linksTo(entries)}`),
+      contents.map(({ title, entries }) => `**${title}:** ${this.linksTo(entries)}`),
       shared.length > 0 && `This path also exports ${this.linksTo(shared)}.`,
-      sections.map(([title, entries]) => [
+      sections.map(({ title, entries }) => [
         `## ${title}`,
         entries.map((entry) => [`### ${titleOf(entry)}`, this.bodyOf(entry)]),
       ]),
