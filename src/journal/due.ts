@@ -1,10 +1,10 @@
 import type { Store } from "../protocol/store.js";
 import { CallHandle } from "./call-handle.js";
-import { RecordHandle } from "./handle.js";
+import { PATIENT, RecordHandle } from "./handle.js";
 import { runKeyOf, threadKeyIn } from "./keys.js";
 import { findWaiting, isCall, type Listed, listRecords } from "./listing.js";
 import type { CallRecord, RunRecord, ThreadRecord } from "./records.js";
-import { withdraw } from "./waiting-calls.js";
+import { journalOf, withdraw, withdrawAll } from "./waiting-calls.js";
 
 /** What can go on now, by key: bare calls, and the runs and threads of agents. */
 export type Due = { calls: Map<string, CallRecord>; runs: Map<string, RunRecord>; threads: Map<string, ThreadRecord> };
@@ -50,7 +50,18 @@ export async function findDue(store: Store): Promise<Due> {
     const runKey = homeKeyOf(record.actor, record.runId);
     const isKnown = due.runs.has(runKey) || due.threads.has(runKey);
     const run = isKnown ? undefined : await new RecordHandle(store, runKey).read();
+    if (run?.state === "finished" && listed.lapsed && record.isMidway && !record.once) return addLeftBehind(key);
     if (run) await add({ ...run, key: runKey });
+  }
+
+  /** The store failed as this call ended, and its run went on. Only a lost step is a reason to enter it again. */
+  async function addLeftBehind(key: string): Promise<void> {
+    const call = new CallHandle(store, key);
+    const journal = await journalOf(call);
+    const { doubtful } = journal.writesBelow("");
+    if (!doubtful.some(({ isLost, path }) => isLost && journal.step(path)?.write?.isStep))
+      return withdrawAll(store, key, PATIENT);
+    if (call.seen?.lapsed && (await call.move({ type: "unblock" }))) due.calls.set(key, call.seen.record);
   }
 
   for await (const listed of findWaiting(store, { dueBy: Date.now() })) await add(listed);

@@ -22,7 +22,7 @@ export type Move =
   | { type: "release" }
   /** The host says what became of it. With no `result`, it did not happen. */
   | { type: "settle"; settlement: CallRecord["settlement"]; result?: StoredResult }
-  /** The steps that blocked it have been settled. */
+  /** The steps that blocked it have been settled, or the store failed to record that they block it. */
   | { type: "unblock" };
 
 /** The states that each move may start from. A `running` record is taken from another process only once it has lapsed. */
@@ -34,7 +34,7 @@ const STARTS: Record<Move["type"], readonly (RecordState | undefined)[]> = {
   finish: [undefined, "waiting", "running", "finished"],
   release: ["running", "waiting"],
   settle: ["unknown", "running"],
-  unblock: ["unknown"],
+  unblock: ["unknown", "running"],
 };
 
 /** Where a record stands after a move. Nothing means that there is no record. */

@@ -79,7 +79,7 @@ export async function askedAt(store: Store, key: string, patience: Patience): Pr
   }));
 }
 
-async function journalOf(root: CallHandle): Promise<Journal> {
+export async function journalOf(root: CallHandle): Promise<Journal> {
   const journal = new Journal();
   await root.read();
   await journal.load(root);
