@@ -89,6 +89,8 @@ describe.each(Object.entries({ ...TAGGED, ...UNTAGGED }))("%s", (format, write) 
     "",
     "<think>Hm, <tool_call>.</think>\n",
     "Hm.\n</think>\n",
+    "<thinking>Hm, <tool_call>.</thinking>\n",
+    "<|channel>thought\nHm, <|tool_call>.<channel|>",
     ...(isTagged ? ["Let me look.\n"] : []),
   );
   const options = isTagged ? fc.record({ untagged: fc.boolean() }) : fc.constant(untagged);
@@ -152,6 +154,7 @@ test.each<[string, unknown[]]>([
     [{ text: "null", owner: null }],
   ],
   ["<function=save_note>\r\n<parameter=text>\r\n  a\r\n</parameter>\r\n</function>", [{ text: "  a" }]],
+  ['{"name": "save_note", "arguments": {}}\n</tool_call>', [{}]],
   ["[delete_all(now=True)]", ["unknown_tool"]],
   ["<tool_call>save_note(a)</tool_call><tool_call>save_note()</tool_call>", ["invalid_arguments", {}]],
   ["[save_note(text='a'), save_note(text='b", ["truncated_arguments"]],
@@ -178,6 +181,7 @@ test.each([
   "<function=save_note><parameter=text>a<parameter=count>1</parameter></function>",
   "<tool_call><function=save_note><parameter=text>a</parameter></tool_call>",
   '{"name": "save_note", "text": "a"}',
+  "Action: save_note\nAction Input: a",
   "I will call save_note(text='a') now.",
   "save_note(text='a')\nShall I?",
   'Like this:\n```json\n{"name": "notes.find", "arguments": {}}\n```',

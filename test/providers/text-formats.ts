@@ -49,6 +49,16 @@ const deepseek = (write: (call: Sample) => string): Writer =>
 const kimi = ({ name, input }: Sample, index: number): string =>
   `<|tool_call_begin|>functions.${name}:${index}<|tool_call_argument_begin|>${json(input)}<|tool_call_end|>`;
 
+const gemma = (open: string, quote: string, close: string): Writer => {
+  const write = (value: unknown): string => {
+    if (Array.isArray(value)) return `[${value.map(write).join()}]`;
+    return typeof value === "string" ? quote + value + quote : json(value);
+  };
+  return each(
+    (call) => `${open}call:${call.name}{${members(call, (key, value) => `${key}:${write(value)}`, ",")}}${close}`,
+  );
+};
+
 export const TAGGED: Record<string, Writer> = {
   Hermes: each((call) => `<tool_call>\n${object(call)}\n</tool_call>`, "\n"),
   "Hermes in a fence": within(
@@ -72,6 +82,13 @@ export const TAGGED: Record<string, Writer> = {
   "DeepSeek 3": deepseek(({ name, input }) => `function<｜tool▁sep｜>${name}\n\`\`\`json\n${json(input)}\n\`\`\``),
   "DeepSeek 3.1": deepseek(({ name, input }) => `${name}<｜tool▁sep｜>${json(input)}`),
   "DeepSeek 3.2": within("<｜DSML｜function_calls>\n", each(dsml), "</｜DSML｜function_calls>"),
+  "DeepSeek with two bars": (calls) =>
+    within("<｜DSML｜tool_calls>\n", each(dsml), "</｜DSML｜tool_calls>")(calls).replaceAll("｜", "｜｜"),
+  "Gemma 4": gemma("<|tool_call>", '<|"|>', "<tool_call|>"),
+  FunctionGemma: gemma("<start_function_call>", "<escape>", "<end_function_call>"),
+  Command: within("<|START_ACTION|>", jsonList, "<|END_ACTION|>"),
+  InternLM: each((call) => `<|action_start|><|plugin|>\n${object(call)}<|action_end|>`),
+  "LM Studio": each((call) => `[TOOL_REQUEST]\n${object(call)}\n[END_TOOL_REQUEST]`, "\n"),
   Kimi: within("<|tool_calls_section_begin|>", each(kimi), "<|tool_calls_section_end|>"),
   MiniMax: within("<minimax:tool_call>\n", each(invoke, "\n"), "\n</minimax:tool_call>"),
   "gpt-oss": within(

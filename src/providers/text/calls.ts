@@ -29,7 +29,7 @@ const TYPE_LABEL = /function\s{0,9}<[|｜]tool[_▁]sep[|｜]>(?!\s*\{)/y;
 
 /** After a call: a separator, and then the start of another. */
 const NEXT_CALL = new RegExp(
-  String.raw`[ \t\r]*[,;\n]\s*(?=\[(?!/?TOOL_)|\{|${NAME.source}(?:\(|\r?\n\{))|\s*(?=${ELEMENT.source})`,
+  String.raw`[ \t\r]*[,;\n]\s*(?=\[(?!/?(?:END_)?TOOL_)|\{|${NAME.source}(?:\(|\r?\n\{))|\s*(?=${ELEMENT.source})`,
   "uy",
 );
 
@@ -73,7 +73,10 @@ function readCall(cursor: Cursor, offered: Offered): Written[] {
   if (cursor.peek() === "{") return jsonCalls(takeBrackets(cursor), offered);
   if (cursor.take(AT_ELEMENT) !== undefined) return [readElement(cursor, offered)];
   cursor.take(TYPE_LABEL);
+  const isGemma = cursor.take(/call:/y) !== undefined;
   const name = demand(cursor, NAME, "a call");
+  // Gemma's arguments are a dictionary with bare keys and its own quotes.
+  if (isGemma && cursor.peek() === "{") return [{ name, arguments: pythonArguments(`(${takeBrackets(cursor)})`) }];
   if (cursor.peek() === "(") {
     // Llama calls its built-in tools as `name.call(...)`.
     const tool = offered.find(name) ? name : name.replace(/\.call$/, "");

@@ -1,13 +1,14 @@
 // Python's literals, written out as JSON text. Nothing is evaluated, a number keeps its digits and a repeated key stays
 // repeated, so the toolbox judges these arguments as it does any others.
 import { attempt, Cursor, Unreadable } from "../../arguments/cursor.js";
-import { NAME, withoutEscapes } from "./markup.js";
+import { anyOf, NAME, RAW_QUOTE, withoutEscapes } from "./markup.js";
 import { demand, expected, skip, takeString } from "./reading.js";
 
 const DEEPEST = 256;
 const NUMBER = /-?(?:(?:0|[1-9][\d_]*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?/y;
 const WORD = /(?:True|False|None|true|false|null)\b/y;
 const QUOTE = /r?(?:"""|'''|"|')/y;
+const AT_RAW_QUOTE = anyOf([RAW_QUOTE], "y");
 const ESCAPE = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[^])/g;
 const ESCAPED: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f", "\\": "\\", "\n": "" };
 
@@ -70,13 +71,15 @@ function readTuple(cursor: Cursor, item: () => string): string {
 
 /** A key may lack its quotes, as in JavaScript. */
 function readKey(cursor: Cursor): string {
-  const bare = cursor.take(/[\w$]{1,200}(?=\s*:)/y);
+  const bare = cursor.take(/[\p{L}\p{N}_$-]{1,200}(?=\s*:)/uy);
   const key = bare === undefined ? readString(cursor) : JSON.stringify(bare);
   demand(cursor, /:/y, '":"');
   return key;
 }
 
 function readString(cursor: Cursor): string {
+  const raw = cursor.take(AT_RAW_QUOTE);
+  if (raw) return JSON.stringify(takeString(cursor, raw));
   const opening = cursor.take(QUOTE);
   if (!opening) throw expected(cursor, "a literal value");
   const written = takeString(cursor, opening.replace("r", ""));

@@ -1,7 +1,7 @@
 import { type Cursor, Unreadable } from "../../arguments/cursor.js";
 import { aliases, COMMON_NAMES } from "../dialect/aliases.js";
 import type { ToolSpec } from "../../protocol/spec.js";
-import { withoutEscapes } from "./markup.js";
+import { anyOf, RAW_QUOTE, withoutEscapes } from "./markup.js";
 
 /** A call as it was read. `arguments` is blank if the model wrote none. */
 export type Written = { name: string; arguments: string };
@@ -68,7 +68,7 @@ export function seek(cursor: Cursor, pattern: RegExp): RegExpExecArray | null {
   return match;
 }
 
-const STRUCTURE = /"""|'''|["'()[\]{}<]/g;
+const STRUCTURE = anyOf([RAW_QUOTE, /"""|'''|["'()[\]{}<]/], "g");
 
 /**
  * Steps from a bracket to the one that closes it, and gives that text. Strings are passed over whole, so a tag inside
@@ -92,7 +92,8 @@ export function takeBrackets(cursor: Cursor): string {
 /** With the cursor after an opening quote: steps past the closing quote, and gives what stands between the two. */
 export function takeString(cursor: Cursor, quote: string): string {
   const { text, at: start } = cursor;
-  while (cursor.at < text.length && !text.startsWith(quote, cursor.at)) cursor.at += text[cursor.at] === "\\" ? 2 : 1;
+  const escape = RAW_QUOTE.test(quote) ? undefined : "\\";
+  while (cursor.at < text.length && !text.startsWith(quote, cursor.at)) cursor.at += text[cursor.at] === escape ? 2 : 1;
   if (cursor.at >= text.length) throw cursor.truncated();
   cursor.at += quote.length;
   return text.slice(start, cursor.at - quote.length);

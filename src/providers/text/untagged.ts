@@ -1,16 +1,17 @@
 import { attempt, Cursor, Unreadable } from "../../arguments/cursor.js";
 import { readCalls } from "./calls.js";
 import { ARGUMENT_KEYS, NAME_KEYS } from "./json.js";
-import { anyOf, NAME, NEXT_TURN, OPENER, REASONING_END, TOKEN } from "./markup.js";
+import { anyOf, CLOSER, NAME, NEXT_TURN, OPENER, REASONING_END, TOKEN } from "./markup.js";
 import { type Found, type Offered, seek, skip, type Written } from "./reading.js";
 
-const TOKENS = new RegExp(`(?!${anyOf([NEXT_TURN, OPENER]).source})(?:${TOKEN.source}|\\s+)`, "y");
+// A closing tag counts too, since a server may have taken the opening tag out of the text.
+const TOKENS = new RegExp(`(?!${anyOf([NEXT_TURN, OPENER]).source})(?:${anyOf([TOKEN, CLOSER, /\s+/]).source})`, "y");
 const AT_END = new RegExp(`(?=${NEXT_TURN.source})|$`, "y");
 const NAMES = new RegExp(NAME.source, "gu");
 
-// What follows a tool's name in `f(a=1)`, `{"f": {` or GLM's `f {`, and does not in a sentence.
+// What follows a tool's name in `f(a=1)`, `{"f": {`, GLM's `f {` or ReAct's `f Action Input:`, and does not in a sentence.
 const ARGUMENTS_FOLLOW =
-  /\(\s*(?:[\w\\]{1,200}\s*[=:]|[)"'{[\d*-]|$)|["']\s*(?:[:,]\s*\{|\(\w{1,200}=)|\s*(?:json\s*)?\{\s*["'}]/y;
+  /\(\s*(?:[\w\\]{1,200}\s*[=:]|[)"'{[\d*-]|$)|["']\s*(?:[:,]\s*\{|\(\w{1,200}=)|\s*(?:json\s*)?\{\s*["'}]|\{\w{1,200}:|\s+Action Input:/y;
 const NAME_KEY_BEFORE = new RegExp(String.raw`(?:${NAME_KEYS.join("|")})["']?\s*:\s*["']$`);
 const BEFORE_NEXT_KEY = /["']\s*,\s*["']/y;
 const ARGUMENT_KEY = new RegExp(String.raw`(?:${ARGUMENT_KEYS.join("|")})["']?\s*:`);

@@ -7,7 +7,10 @@ const MARKUP = anyOf([OPENER, CLOSER, ELEMENT, HEADER, TOKEN]);
 const MAY_START_MARKUP = /[<[`]|\bto=|\bto?$/;
 
 // The first matches the start of an answer that is only calls. The second matches a start that is too short to tell.
-const STARTS_CALLS = new RegExp(String.raw`^(?:\[(?!THINK\])|[{\x60]|${NAME.source}\s*(?:[({[<]|:\d|\x60{3}))`, "u");
+const STARTS_CALLS = new RegExp(
+  String.raw`^(?:\[(?!THINK\])|[{\x60]|call:|${NAME.source}\s*(?:[({[<]|:\d|\x60{3}))`,
+  "u",
+);
 const UNDECIDED = new RegExp(String.raw`^(?:\[[A-Z]*|${NAME.source}\s*(?::|\x60{0,2}))?$`, "u");
 
 /**

@@ -3,7 +3,7 @@ import { type Cursor, Unreadable } from "../../arguments/cursor.js";
 import { typeOf } from "../../schema/branch.js";
 import { Shapes } from "../../schema/shapes.js";
 import { parseJson } from "../wire/json-text.js";
-import { NAME } from "./markup.js";
+import { DSML, NAME } from "./markup.js";
 import { pythonLiteral } from "./python.js";
 import { demand, type Offered, type OfferedTool, seek, skip, takeBrackets, type Written } from "./reading.js";
 
@@ -26,9 +26,9 @@ const QWEN: Notation = {
 };
 
 const INVOKE: Notation = {
-  start: /<(?:[|｜]DSML[|｜])?parameter name="(?<key>[^"\n]{1,200})"(?: string="(?<isString>true|false)")?>/y,
-  end: /<\/(?:[|｜]DSML[|｜])?parameter>(?=\s*<\/?(?:[|｜]DSML[|｜])?(?:parameter |invoke>))/g,
-  stray: /<(?:[|｜]DSML[|｜])?parameter name=/,
+  start: new RegExp(`<(?:${DSML})?parameter name="(?<key>[^"\\n]{1,200})"(?: string="(?<isString>true|false)")?>`, "y"),
+  end: new RegExp(`</(?:${DSML})?parameter>(?=\\s*</?(?:${DSML})?(?:parameter |invoke>))`, "g"),
+  stray: new RegExp(`<(?:${DSML})?parameter name=`),
 };
 
 const GLM: Notation = {
@@ -37,15 +37,17 @@ const GLM: Notation = {
   stray: /<arg_key>|<arg_value>/,
 };
 
+const ELEMENT_END = new RegExp(`</(?:function|(?:${DSML})?invoke)>`, "y");
+
 /** `<function=name>` or `<invoke name="name">`, with its arguments as elements or as one JSON object. */
 export function readElement(cursor: Cursor, offered: Offered): Written {
-  const isQwen = demand(cursor, /<function="?|<[^"]{1,20}"/y, "a tool's name").startsWith("<function");
+  const isQwen = demand(cursor, /<function="?|<[^"]{1,24}"/y, "a tool's name").startsWith("<function");
   const name = demand(cursor, NAME, "a tool's name");
   // Llama often leaves this bracket out.
   demand(cursor, /"?>|(?=\{)/y, '">"');
   const sent =
     cursor.peek() === "{" ? takeBrackets(cursor) : readValues(cursor, isQwen ? QWEN : INVOKE, offered.find(name));
-  demand(cursor, /<\/(?:function|(?:[|｜]DSML[|｜])?invoke)>/y, "the call's closing tag");
+  demand(cursor, ELEMENT_END, "the call's closing tag");
   return { name, arguments: sent };
 }
 
