@@ -186,3 +186,35 @@ it("names what is wrong with its arguments", () => {
   expect(() => aiSdkModel(model, { maxTokens: 5 } as never)).toThrow('no option "maxTokens"');
   expect(() => agent({ model: model as never, tools: toolbox([]) })).toThrow("aiSdkModel(model)");
 });
+
+describe("on a compatible server", () => {
+  const call = { type: "tool-call", toolCallId: "1", toolName: "pay", input: "{}" };
+  const reply = (raw: string, ...content: object[]) => ({ content, finishReason: { unified: "other", raw } });
+  async function codesAfter(first: () => object): Promise<unknown[]> {
+    const replies = [first, () => reply("eos", { type: "text", text: "Done." })];
+    const model = {
+      specificationVersion: "v4",
+      provider: "p",
+      modelId: "m",
+      doStream() {},
+      doGenerate: async () => replies.shift()?.(),
+    };
+    const tools = toolbox([tool({ name: "pay", description: "Pay.", execute: () => "Paid." })]);
+    const run = await agent({ model: aiSdkModel(model as never), tools }).run("Pay.");
+    return [
+      run.status,
+      ...run.results.map((result) => (result.status === "error" ? result.error.code : result.status)),
+    ];
+  }
+
+  it("runs a repeated call once, after the server's own word for a normal end", async () => {
+    expect(await codesAfter(() => reply("eos", call, call))).toEqual(["done", "ok"]);
+  });
+
+  it("tells the model of a call that the server refused as botched", async () => {
+    const refuse = (): never => {
+      throw Object.assign(new Error("Failed."), { data: { error: { code: "tool_use_failed", message: "Failed." } } });
+    };
+    expect(await codesAfter(refuse)).toEqual(["done", "invalid_arguments"]);
+  });
+});

@@ -33,6 +33,11 @@ const HABITS: Record<string, (call: Call, named: boolean) => Fragment[]> = {
   "closed by an empty object": (call, named) => pieces({ ...call, pieces: [...call.pieces, "{}"] }, named),
   "with a new index for each piece": (call) =>
     call.pieces.map((text, at) => [call.index * 1000 + at, call.id, at ? _ : call.name, text]),
+  "with a new index and no id for each piece": (call) =>
+    call.pieces.map((text, at) => [call.index * 1000 + at, at ? _ : call.id, at ? _ : call.name, text]),
+  "with a new index for all the text so far": (call) =>
+    soFar(call).pieces.map((text, at) => [call.index * 1000 + at, call.id, call.name, text]),
+  "closed by null": (call, named) => pieces({ ...call, pieces: [...call.pieces, "null"] }, named),
 };
 
 const value = fc.constantFrom<unknown>(1, "", "x y", '{"a":', "}", { a: 1 }, { a: { a: 1 } }, [{ a: 1 }, { a: 1 }]);
@@ -73,6 +78,24 @@ test.each<[string, Fragment, Fragment]>([
   expect((await stream([first, second])).calls.map((call) => call.arguments)).toEqual([first[3], second[3]]);
 });
 
+test("a call that comes again with its numbers written another way is one call", async () => {
+  const { calls } = await stream([
+    [0, "x", "f", '{"a":2.50}'],
+    [1, "x", "f", '{"a":2.5}'],
+  ]);
+  expect(calls).toHaveLength(1);
+});
+
+test("calls that all come again without their ids are not doubled", async () => {
+  const { calls } = await stream([
+    [0, "x", "f", A],
+    [1, "y", "f", '{"a":2}'],
+    [2, _, "f", A],
+    [3, _, "f", '{"a":2}'],
+  ]);
+  expect(calls.map(({ id }) => id)).toEqual(["x", "y"]);
+});
+
 test("two different objects in one call stay joined, and so are refused", async () => {
   const { calls } = await stream([
     [0, "x", "f", A],
@@ -84,6 +107,9 @@ test("two different objects in one call stay joined, and so are refused", async 
 test.each([
   null,
   "",
+  "null",
+  "end",
+  "endTurn",
   "eos",
   "eos_token",
   "end_turn",

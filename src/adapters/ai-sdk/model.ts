@@ -7,13 +7,15 @@ import { sleep } from "../../protocol/waiting.js";
 import { loose } from "../../providers/anthropic/dialects.js";
 import { anthropicAccepts } from "../../providers/anthropic/media.js";
 import { COMMON_NAMES } from "../../providers/dialect/aliases.js";
-import { BOTCHED_ENDING, botchedReply } from "../../providers/model/botched-call.js";
+import { BOTCHED_ENDING, botchedReply, recoverBotchedCall } from "../../providers/model/botched-call.js";
 import { type HistoryRules, nativeOf, turnsOf } from "../../providers/model/history.js";
 import { perToolList } from "../../providers/model/settings.js";
 import { type ChoiceSetting, choiceFor } from "../../providers/model/tool-choice.js";
 import { usageOf } from "../../providers/model/usage.js";
 import { Catalog } from "../../providers/wire/catalog.js";
 import { accepting, type Accepts, NO_MEDIA } from "../../providers/wire/content.js";
+import { isNormalEnd } from "../../providers/wire/finish-reasons.js";
+import { withoutRepeats } from "../../providers/wire/repeats.js";
 import { markCutOff } from "../../providers/wire/wire.js";
 import { promptOf, type State } from "./model-prompt.js";
 import { gatherReply } from "./model-stream.js";
@@ -112,14 +114,19 @@ export function aiSdkModel(given: Exclude<LanguageModel, string>, settings: AiSd
         ...(tools.length > 0 && { tools, toolChoice: sdkChoiceOf(choice) }),
         abortSignal: signal,
       };
-      const reply = onDelta
-        ? await gatherReply(
-            (await retried(() => model.doStream(options), maxRetries, signal)).stream,
-            catalog,
-            onDelta,
-            signal,
-          )
-        : await retried(() => model.doGenerate(options), maxRetries, signal);
+      let reply: SdkReply;
+      try {
+        reply = onDelta
+          ? await gatherReply(
+              (await retried(() => model.doStream(options), maxRetries, signal)).stream,
+              catalog,
+              onDelta,
+              signal,
+            )
+          : await retried(() => model.doGenerate(options), maxRetries, signal);
+      } catch (error) {
+        return recoverBotchedCall(error);
+      }
       return readReply(reply, catalog, rules, fingerprint);
     },
   };
@@ -139,8 +146,12 @@ function readReply(
   if (unified === "error")
     throw new Error(`${rules.model} could not finish its reply: ${raw || "no reason was given"}`);
 
-  const finish = FINISHES[unified] ?? "truncated";
-  const parts = content.filter((part) => isReplayable(part, finish === "stop"));
+  // The SDK's providers know only their own API's words for a normal end.
+  const finish = FINISHES[unified] ?? (unified === "other" && endsWhole(raw) ? "stop" : "truncated");
+  const distinct = withoutRepeats(content, (part) =>
+    part.type === "tool-call" ? { id: part.toolCallId, name: part.toolName, arguments: part.input } : undefined,
+  );
+  const parts = distinct.filter((part) => isReplayable(part, finish === "stop"));
   const made = parts.flatMap((part) =>
     part.type === "tool-call" ? catalog.restore(part.toolCallId, part.toolName, part.input) : [],
   );
@@ -151,6 +162,11 @@ function readReply(
     prompt: parts.some(({ type }) => type === "reasoning") ? fingerprint() : undefined,
   };
   return { text, calls, finish, usage, native: nativeOf(rules, calls, state) };
+}
+
+/** A stop sequence can fall inside a call. */
+function endsWhole(reason: string): boolean {
+  return isNormalEnd(reason) && !/sequence/i.test(reason);
 }
 
 /** Providers refuse blank text, and reasoning that was cut off before its signature. */

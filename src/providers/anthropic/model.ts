@@ -1,10 +1,12 @@
 import { SetupError } from "../../protocol/errors.js";
 import { isRecord } from "../../protocol/json.js";
 import type { Model, Usage } from "../../protocol/model.js";
+import { BOTCHED_ENDING, botchedReply, recoverBotchedCall } from "../model/botched-call.js";
 import { type HistoryRules, nativeOf, turnsOf } from "../model/history.js";
 import { edited, eventsOf, type ModelSettings, perToolList, requestFields, type SdkMethod } from "../model/settings.js";
 import { aliasChoice, choiceFor, type ToolChoice } from "../model/tool-choice.js";
 import { usageOf } from "../model/usage.js";
+import { hasMembers } from "../wire/json-text.js";
 import { markCutOff } from "../wire/wire.js";
 import {
   anthropicMessages,
@@ -87,8 +89,12 @@ export function anthropicModel<const Params extends ModelSettings & { max_tokens
           tool_choice: preamble.tools && choice,
           ...(stream && { stream }),
         };
-        const answer = await client.messages.create(edited(params, body) as never, { signal });
-        response = stream ? await gatherMessage(eventsOf(answer, signal), catalog, onDelta) : (answer as Response);
+        try {
+          const answer = await client.messages.create(edited(params, body) as never, { signal });
+          response = stream ? await gatherMessage(eventsOf(answer, signal), catalog, onDelta) : (answer as Response);
+        } catch (error) {
+          return recoverBotchedCall(error);
+        }
         content.push(...readMessage(response).blocks);
         container = response.container?.id ?? container;
       } while (
@@ -100,11 +106,16 @@ export function anthropicModel<const Params extends ModelSettings & { max_tokens
       const usage = response.usage && { usage: usageIn(responses) };
       if (response.stop_reason === "schema_enforcement_failed")
         return { text: "", calls: [], finish: "truncated", ...usage };
-      const { finish } = readMessage({ content, stop_reason: response.stop_reason });
+      const text = content.map((block) => (block.type === "text" ? (block.text as string) : "")).join("");
+      const reason = response.stop_reason ?? "";
+      if (BOTCHED_ENDING.test(reason)) return { ...botchedReply(reason, text), ...usage };
+      // A response that was not streamed has arrived whole, even if a compatible server gives no reason.
+      const isWhole = !stream && content.length > 0 && content.filter(isCall).every(({ input }) => hasMembers(input));
+      const { finish } = readMessage({ content, stop_reason: reason || (isWhole ? "end_turn" : null) });
       const calls = markCutOff(anthropicCalls(content, catalog), finish !== "stop");
       const blocks = replayable(content, finish === "stop");
       return {
-        text: content.map((block) => (block.type === "text" ? (block.text as string) : "")).join(""),
+        text,
         calls,
         finish,
         ...usage,

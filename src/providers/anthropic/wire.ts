@@ -7,6 +7,7 @@ import { COMMON_NAMES } from "../dialect/aliases.js";
 import type { SentSchema } from "../dialect/dialect.js";
 import { Catalog } from "../wire/catalog.js";
 import { type Accepts, isPicture, mediaOf, resultParts } from "../wire/content.js";
+import { isNormalEnd, statedReason } from "../wire/finish-reasons.js";
 import { withoutRepeats } from "../wire/repeats.js";
 import { markCutOff, notAReply, standInId, type Wire, type WireOptions } from "../wire/wire.js";
 import { BUDGETS, loose, strict } from "./dialects.js";
@@ -101,7 +102,7 @@ export function readMessage(reply: AnthropicReply): { blocks: Block[]; finish: M
   const reason = "stop_reason" in message || message.type === "message" ? message.stop_reason : "end_turn";
   if (reason === "refusal") return { blocks, finish: "refused" };
   // A stop sequence can fall inside a call's input.
-  const whole = reason === "end_turn" || reason === "tool_use" || (reason === "stop_sequence" && !blocks.some(isCall));
+  const whole = reason === "stop_sequence" ? !blocks.some(isCall) : isNormalEnd(statedReason(reason));
   return { blocks, finish: whole ? "stop" : "truncated" };
 }
 

@@ -7,6 +7,8 @@ import { aliasChoice, choiceFor, type ToolChoice } from "../model/tool-choice.js
 import { usageOf } from "../model/usage.js";
 import type { Catalog } from "../wire/catalog.js";
 import { accepting, type Accepts, NO_MEDIA, sendable } from "../wire/content.js";
+import { statedReason } from "../wire/finish-reasons.js";
+import { hasMembers } from "../wire/json-text.js";
 import { markCutOff } from "../wire/wire.js";
 import { gatherContent, isBareText, type Response } from "./stream.js";
 import {
@@ -21,6 +23,7 @@ import {
 } from "./wire.js";
 
 type Method = (params: never) => PromiseLike<unknown>;
+type Candidate = NonNullable<Response["candidates"]>[number];
 type ToolConfig = { functionCallingConfig?: object };
 
 const RECORDINGS = accepting(/^(audio|video)\//, 20);
@@ -87,7 +90,7 @@ export function geminiModel<const Params extends ModelSettings & { config?: obje
         : ((await client.models.generateContent(body as never)) as Response);
 
       const { parts, finish } = readCandidate({
-        candidates: response.candidates,
+        candidates: onDelta ? response.candidates : response.candidates?.map(withEnding),
         promptFeedback: response.promptFeedback,
       });
       const text = parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
@@ -110,6 +113,13 @@ export function geminiModel<const Params extends ModelSettings & { config?: obje
       };
     },
   };
+}
+
+/** A response that was not streamed has arrived whole, even if a gateway gives no reason. */
+function withEnding(candidate: Candidate): Candidate {
+  const parts = candidate.content?.parts ?? [];
+  const isWhole = parts.length > 0 && parts.every(({ functionCall }) => !functionCall || hasMembers(functionCall.args));
+  return isWhole && !statedReason(candidate.finishReason) ? { ...candidate, finishReason: "STOP" } : candidate;
 }
 
 function mode(choice: ToolChoice | undefined, { strict }: ModelSettings): object | undefined {

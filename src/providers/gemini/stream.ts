@@ -1,6 +1,7 @@
 import { setOwn } from "../../protocol/json.js";
 import type { Delta } from "../../protocol/model.js";
 import type { Catalog } from "../wire/catalog.js";
+import { statedReason } from "../wire/finish-reasons.js";
 import { standInId } from "../wire/wire.js";
 import type { FunctionCall, Part } from "./wire.js";
 
@@ -31,7 +32,7 @@ export async function gatherContent(
     response.usageMetadata = chunk.usageMetadata ?? response.usageMetadata;
     response.promptFeedback = chunk.promptFeedback ?? response.promptFeedback;
     const candidate = chunk.candidates?.find(({ index }) => !index);
-    finishReason = candidate?.finishReason ?? finishReason;
+    finishReason = statedReason(candidate?.finishReason) || finishReason;
     finishMessage = candidate?.finishMessage ?? finishMessage;
     for (const part of candidate?.content?.parts ?? []) {
       const last = parts.at(-1);

@@ -24,16 +24,22 @@ export function reportedFailure(what: string, body: { message?: string } | null 
   return Object.assign(new Error(`${what}: ${body?.message ?? "no reason was given"}`), { error: body });
 }
 
-/**
- * Groq and Ollama fail the whole request over an unreadable call. This makes that a reply, and rethrows other errors.
- */
+/** How Groq, Ollama, llama.cpp and Bedrock word it. A gateway quotes these words inside an error of its own. */
+const BOTCHED_ERROR =
+  /tool_use_failed|error parsing tool call|failed to parse tool call|invalid sequence as part of ToolUse/i;
+
+/** Some servers fail the whole request over an unreadable call. This makes that a reply, and rethrows other errors. */
 export function recoverBotchedCall(error: unknown): ModelReply {
-  // Clients put the server's body under `error`, and some under `error.error`.
-  for (let body = error, depth = 0; isRecord(body) && depth < 3; body = body.error, depth++) {
-    const { code, message, failed_generation: written } = body;
-    const isBotched = code === "tool_use_failed" || String(message).startsWith("error parsing tool call");
-    if (isBotched && !isRecord(body.error))
-      return botchedReply(String(message) + (typeof written === "string" ? `\nYou wrote: ${written}` : ""));
-  }
-  throw error;
+  // Clients put the server's body under `error`, some under `error.error`, and the AI SDK under `data.error`.
+  let body = isRecord(error) && isRecord(error.data) && isRecord(error.data.error) ? error.data : error;
+  for (let depth = 0; depth < 2 && isRecord(body) && isRecord(body.error); depth++) body = body.error;
+  const {
+    code,
+    message,
+    metadata,
+    failed_generation: written,
+  } = isRecord(body) ? body : ({} as Record<string, unknown>);
+  const said = [message, isRecord(metadata) && metadata.raw].filter((each) => typeof each === "string").join(": ");
+  if (code !== "tool_use_failed" && !BOTCHED_ERROR.test(said)) throw error;
+  return botchedReply(said + (typeof written === "string" ? `\nYou wrote: ${written}` : ""));
 }

@@ -15,6 +15,11 @@ export class StreamedArguments {
   readonly #asSnapshots = new Objects();
 
   add(piece: string): void {
+    // Some servers close a call with their own spelling of no arguments.
+    if (this.#asPieces.isWhole && (piece === "null" || piece === '""')) {
+      this.mayRepeat = true;
+      return;
+    }
     const restates = this.isRestatedBy(piece);
     this.mayRepeat ||= restates || (this.isWhole && opensObject(piece));
     this.joined += piece;

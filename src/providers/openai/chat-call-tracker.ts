@@ -1,5 +1,5 @@
 import { StreamedArguments } from "../model/streamed-arguments.js";
-import { withoutRepeats } from "../wire/repeats.js";
+import { fingerprintOf, withoutRepeats } from "../wire/repeats.js";
 import { standInId } from "../wire/wire.js";
 import type { ChatCall } from "./chat-wire.js";
 
@@ -17,6 +17,8 @@ type Tracked = Opening & {
   /** A fragment that opens a new call if arguments follow it, and else only repeats this one. */
   opening?: Opening;
 };
+
+type Settled = Tracked & { arguments: string };
 
 type Listener = (piece: { index: number; callId: string; name: string; text: string }) => void;
 
@@ -45,7 +47,7 @@ export class CallTracker {
     const name = body?.name?.trim() ? body.name : "";
     const text =
       typeof body?.arguments === "string" ? body.arguments : body?.arguments ? JSON.stringify(body.arguments) : "";
-    let call = this.#find(index, id, name);
+    let call = this.#find(index, id, name, text);
     if (!call && !id && !name && !text) return;
     const newId = id !== "" && id !== call?.id;
 
@@ -69,10 +71,15 @@ export class CallTracker {
     if (call.name) this.#tell(call, text);
   }
 
+  get hasArguments(): boolean {
+    return this.#calls.some(({ sent }) => sent.joined !== "");
+  }
+
   /** Only the end of the stream ends a call. */
   finish(): ChatCall[] {
-    const settled = this.#calls.map((call) => ({ ...call, arguments: call.sent.settle() }));
-    const distinct = withoutRepeats(settled, (call) => ({ ...call, id: call.id || call.identity }));
+    const settled = withStrayPieces(this.#calls).map((call) => ({ ...call, arguments: call.sent.settle() }));
+    const sent = withLostIds(withoutFalseStarts(settled));
+    const distinct = withoutRepeats(sent, (call) => ({ ...call, id: call.id || call.identity }));
     return distinct.map(({ id, name, arguments: text, fields }, position) => {
       const heard = this.#heard[position];
       if (heard === undefined || (text !== heard && text.startsWith(heard)))
@@ -82,11 +89,12 @@ export class CallTracker {
   }
 
   /** The call that a piece belongs to: by its index and id together, or else by whichever of the two it has. */
-  #find(index: string, id: string, name: string): Tracked | undefined {
+  #find(index: string, id: string, name: string, text: string): Tracked | undefined {
+    const mayOpen = name !== "" && /^\s*(\{|$)/.test(text);
     return (
       (id ? this.#byKey.get(`${index} ${id}`) : undefined) ??
       this.#byKey.get(index) ??
-      (id && !name ? this.#byKey.get(`id ${id}`) : undefined) ??
+      (id && !mayOpen ? this.#byKey.get(`id ${id}`) : undefined) ??
       (index === "" ? this.#calls.at(-1) : undefined)
     );
   }
@@ -116,6 +124,40 @@ export class CallTracker {
     this.#heard[position] += text;
     this.#listener({ index: position, callId: call.id || standInId(position), name: call.name, text });
   }
+}
+
+/** Text that never got an id or a name belongs to the call before it, whose server counted pieces in `index`. */
+function withStrayPieces(calls: readonly Tracked[]): Tracked[] {
+  const kept: Tracked[] = [];
+  for (const call of calls) {
+    const before = kept.at(-1);
+    if (before && !call.id && !call.name) before.sent.add(call.sent.joined);
+    else kept.push(call);
+  }
+  return kept;
+}
+
+/** Leaves out an unfinished call that the next one with its id and name sends again from the start. */
+function withoutFalseStarts(calls: readonly Settled[]): Settled[] {
+  const latest = new Map<string, Settled>();
+  const restarted = new Set<Settled>();
+  for (const call of calls.filter(({ id }) => id)) {
+    const earlier = latest.get(`${call.id} ${call.name}`);
+    if (earlier && !earlier.sent.isWhole && earlier.sent.isRestatedBy(call.arguments)) restarted.add(earlier);
+    latest.set(`${call.id} ${call.name}`, call);
+  }
+  return calls.filter((call) => !restarted.has(call));
+}
+
+/** Gives a call that comes again without its id the identity of the earlier call with its name and arguments. */
+function withLostIds(calls: readonly Settled[]): readonly Settled[] {
+  if (calls.every(({ id }) => id)) return calls;
+  const ids = new Map<string, string>();
+  return calls.map((call) => {
+    const key = `${call.name} ${fingerprintOf(call.arguments)}`;
+    if (call.id) ids.set(key, call.id);
+    return { ...call, identity: ids.get(key) ?? call.identity };
+  });
 }
 
 function opensCall(call: Tracked, newId: boolean, name: string, text: string): boolean {

@@ -1,8 +1,9 @@
 import { isRecord } from "../../protocol/json.js";
 import type { Delta } from "../../protocol/model.js";
 import type { Catalog } from "../wire/catalog.js";
+import { isNormalEnd, isTokenLimit, statedReason } from "../wire/finish-reasons.js";
 import { type CallFragment, CallTracker } from "./chat-call-tracker.js";
-import { type ChatChoice, chatText, isNormalEnd } from "./chat-wire.js";
+import { type ChatChoice, type ChatMessage, chatText } from "./chat-wire.js";
 
 type ChatUsage = {
   prompt_tokens?: number;
@@ -21,13 +22,14 @@ type ChatChunk = Omit<ChatResponse, "choices"> & {
   choices?: {
     index?: number;
     delta?: { tool_calls?: CallFragment[] | null; content?: unknown };
+    message?: ChatMessage | null;
     finish_reason?: string | null;
     native_finish_reason?: string | null;
   }[];
 };
 
 type Block = Record<string, unknown>;
-type Draft = Omit<ChatChoice, "message"> & { fields: Block; parts: Block[]; tracker: CallTracker };
+type Draft = Omit<ChatChoice, "message"> & { fields: Block; parts: Block[]; tracker: CallTracker; whole?: ChatMessage };
 
 // Deltas also carry fields about the stream, such as `channel` or `token_ids`, which a server refuses in a request.
 const OF_THE_MESSAGE = /^(content|refusal|extra_content|provider_specific_fields)$|reasoning|think|thought|encrypted/;
@@ -57,24 +59,31 @@ export async function gatherChat(
   for await (const { choices, usage, error } of chunks) {
     response.usage = usage ?? response.usage;
     response.error ??= error;
-    for (const [position, { index = position, delta, finish_reason, native_finish_reason }] of (
+    for (const [position, { index = position, delta, message, finish_reason, native_finish_reason }] of (
       choices ?? []
     ).entries()) {
       const draft = draftOf(index ?? 0);
       // Some gateways close every stream with "stop", which must not hide that it was cut off.
-      if (finish_reason && (!draft.finish_reason || isNormalEnd(draft.finish_reason)))
-        Object.assign(draft, { finish_reason, native_finish_reason });
+      const isCutOff = !isNormalEnd(draft.finish_reason ?? "stop") || isTokenLimit(draft.native_finish_reason);
+      if (statedReason(finish_reason) && !isCutOff) Object.assign(draft, { finish_reason, native_finish_reason });
+      if (message) draft.whole = message;
       const { tool_calls: fragments, content, ...others } = delta ?? {};
       const text = chatText(content);
       if (text && !index) onDelta?.({ type: "text", text });
       if (Array.isArray(content)) addBlocks(draft.parts, content.filter(isNotText));
       const fields = Object.entries({ ...others, content: content == null ? null : text });
       grow(draft.fields, Object.fromEntries(fields.filter(([field]) => OF_THE_MESSAGE.test(field))));
-      for (const fragment of fragments ?? []) draft.tracker.add(fragment);
+      for (const fragment of fragments ?? []) if (fragment) draft.tracker.add(fragment);
     }
   }
 
-  for (const [, { fields, parts, tracker, ...ending }] of [...drafts].sort(([one], [other]) => one - other)) {
+  for (const [, { fields, parts, tracker, whole, ...ending }] of [...drafts].sort(([one], [other]) => one - other)) {
+    // Some servers put the whole message in a chunk. It only supplies what the deltas left out.
+    if (!tracker.hasArguments) whole?.tool_calls?.forEach((call, index) => tracker.add({ index, ...call }));
+    if (whole?.content && !fields.content) {
+      fields.content = chatText(whole.content);
+      if (response.choices.length === 0) onDelta?.({ type: "text", text: chatText(whole.content) });
+    }
     const content = parts.length > 0 ? [...parts, { type: "text", text: fields.content }] : fields.content;
     response.choices.push({ ...ending, message: { ...fields, content, tool_calls: tracker.finish() } });
   }

@@ -15,6 +15,7 @@ import {
   NO_MEDIA,
   resultParts,
 } from "../wire/content.js";
+import { isNormalEnd, isTokenLimit, statedReason } from "../wire/finish-reasons.js";
 import { isWholeArguments } from "../wire/json-text.js";
 import { withoutRepeats } from "../wire/repeats.js";
 import { markCutOff, notAReply, standInId, type Wire } from "../wire/wire.js";
@@ -89,7 +90,9 @@ export function readChoice(reply: ChatReply): { message: ChatMessage; finish: Mo
   // A message alone does not say how it ended, so it is taken as whole.
   const ending = message === choice ? { finish_reason: "stop" } : (choice as Omit<ChatChoice, "message">);
   const reasons = [...new Set([ending.finish_reason, ending.native_finish_reason])].filter(Boolean).join(", ");
-  return { message, finish: finishOf(message, ending.finish_reason?.trim() ?? ""), reasons };
+  // A gateway may say "tool_calls" of any reply that has calls, and keep the real reason beside it.
+  const reason = isTokenLimit(ending.native_finish_reason) ? "length" : statedReason(ending.finish_reason);
+  return { message, finish: finishOf(message, reason), reasons };
 }
 
 /** The first choice that has calls. Some gateways put the words in one choice and the calls in the next. */
@@ -109,18 +112,11 @@ function chosen(choices: readonly ChatChoice[]): ChatChoice {
 function finishOf(message: ChatMessage, reason: string): ModelReply["finish"] {
   if (message.refusal || reason === "content_filter") return "refused";
   if (!isNormalEnd(reason) && reason !== "") return "truncated";
-  if (reason !== "" && reason !== "stop_sequence") return "stop";
+  if (reason !== "" && !/sequence/i.test(reason)) return "stop";
   // If the finish reason is missing, or could have cut a call short, the reply's own text must show that it is whole.
   const calls = functionCalls(message);
   const isWhole = calls.every((call) => isWholeArguments(call.function?.arguments));
   return isWhole && (calls.length > 0 || chatText(message.content) !== "") ? "stop" : "truncated";
-}
-
-/** Whether a finish reason means a normal end, in the words of OpenAI, Together, TGI, Anthropic, Cohere or Gemini. */
-export function isNormalEnd(reason: string): boolean {
-  return /^(stop|tool_calls|function_call|eos|eos_token|stop_sequence|end_turn|tool_use|complete|tool_call)$/i.test(
-    reason,
-  );
 }
 
 /** The words in a message's content, which some servers send as a list of parts. */

@@ -1,3 +1,4 @@
+import { isRecord } from "../../protocol/json.js";
 import type { Delta } from "../../protocol/model.js";
 import { StreamedArguments } from "../model/streamed-arguments.js";
 import type { Catalog } from "../wire/catalog.js";
@@ -62,7 +63,8 @@ export async function gatherResponse(
   };
 
   for await (const event of events) {
-    const { type, output_index, item_id, item, delta = "", message, response } = event;
+    const { type, output_index, item_id, delta = "", message, response } = event;
+    const item = event.item && withArgumentsText(event.item);
     let slot = byKey.get(output_index) ?? byKey.get(item_id ?? item?.id);
     if (item && (type === "response.output_item.added" || type === "response.output_item.done")) {
       const isCall = item.type === "function_call";
@@ -86,10 +88,18 @@ export async function gatherResponse(
       final = { output: [], ...response, status: response?.status || type.slice("response.".length) };
   }
 
-  const output = final.output?.length
-    ? final.output.map((item) => completed(item, byKey.get(item.id) ?? byKey.get(item.call_id)))
+  // The last event should list every item again, but some servers leave out the calls, or everything.
+  const listed = (final.output ?? []).map(withArgumentsText);
+  const output = listed.some(({ type }) => calls === 0 || type === "function_call")
+    ? listed.map((item) => completed(item, byKey.get(item.id) ?? byKey.get(item.call_id)))
     : [...slots].map((slot) => completed(asStreamed(slot), slot));
   return { ...final, output };
+}
+
+/** Some servers send a call's arguments already parsed. */
+function withArgumentsText(item: Item): Item {
+  const isParsed = item.type === "function_call" && isRecord(item.arguments);
+  return isParsed ? { ...item, arguments: JSON.stringify(item.arguments) } : item;
 }
 
 function asStreamed({ item, done, text }: Slot): Item {

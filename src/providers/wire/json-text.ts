@@ -48,3 +48,8 @@ export function unquote(literal: string): string {
 export function isWholeArguments(sent: unknown): boolean {
   return isRecord(typeof sent === "string" ? parseJson(sent) : sent);
 }
+
+/** The same for arguments that arrive parsed, where a call that was cut off before they began has `{}`. */
+export function hasMembers(sent: unknown): boolean {
+  return isRecord(sent) && Object.keys(sent).length > 0;
+}

@@ -1,5 +1,6 @@
 import { Unreadable } from "../../arguments/cursor.js";
 import { readDocument } from "../../arguments/document.js";
+import { Numeral } from "../../arguments/numeral.js";
 import { canonicalJson } from "../../protocol/canonical-json.js";
 
 const DEEPEST = 256;
@@ -7,11 +8,16 @@ const DEEPEST = 256;
 /** What a server said of one call. */
 export type Sent = { id?: string; name?: string; arguments?: unknown };
 
-/** One text for all the ways to space and order the same arguments. Large numbers keep their digits. */
+/** One text for all the ways to space, order and spell the same arguments. Large numbers keep their digits. */
 export function fingerprintOf(sent: unknown): string {
   if (typeof sent !== "string") return canonicalJson(sent ?? {});
   const document = readDocument(sent, DEEPEST);
-  return document instanceof Unreadable ? sent : canonicalJson(document.value ?? {});
+  if (document instanceof Unreadable) return sent;
+  // A server that parses the arguments and writes them again turns 2.50 into 2.5.
+  const respelt = JSON.stringify(document.value ?? {}, (_key, value: unknown) =>
+    value instanceof Numeral && !value.isRounded ? value.value : value,
+  );
+  return canonicalJson(JSON.parse(respelt));
 }
 
 /**

@@ -65,6 +65,25 @@ describe("which calls run", () => {
     expect(ran).toEqual([]);
   });
 
+  test.each([false, true])("none if a gateway's own reason hides a token limit (streamed: %s)", async (stream) => {
+    const message = { tool_calls: [call] };
+    const choices = [
+      { message, delta: message, finish_reason: "tool_calls", native_finish_reason: "max_output_tokens" },
+    ];
+    server.script({ whole: { choices }, events: [{ choices }, { choices: [{ finish_reason: "stop" }] }] }, SEVEN);
+    expect((await run(modelOf("chat", { stream }))).results).toMatchObject([
+      { error: { code: "truncated_arguments" } },
+    ]);
+  });
+
+  test.each(["", MUG])("one, when a stream's deltas hold %j and its last chunk the whole message", async (text) => {
+    const delta = { tool_calls: [{ index: 0, ...call, function: { ...call.function, arguments: text } }] };
+    const last = { message: { tool_calls: [call] }, finish_reason: "tool_calls" };
+    server.script({ events: [{ choices: [{ delta }] }, { choices: [last] }] }, SEVEN);
+    await run(modelOf("chat", { stream: true }));
+    expect(ran).toEqual([{ item: "mug" }]);
+  });
+
   const item = { type: "function_call", id: "fc_1", call_id: "c1", name: "shop_stock", arguments: MUG };
   const use = { type: "tool_use", id: "c1", name: "shop_stock", input: { item: "mug" } };
   const part = {
@@ -76,6 +95,9 @@ describe("which calls run", () => {
     ["chat", { choices: [{ message: { tool_calls: [call, call] }, finish_reason: "" }] }],
     ["responses", { output: [item, { ...item, id: "fc_2" }] }],
     ["anthropic", { content: [use, use], stop_reason: "tool_use" }],
+    ["anthropic", { content: [use, use], stop_reason: "tool_calls" }],
+    ["anthropic", { content: [use, use], stop_reason: null }],
+    ["gemini", { candidates: [{ content: { parts: [part, part] } }] }],
     ["gemini", { candidates: [{ content: { parts: [part, part] }, finishReason: "STOP" }] }],
   ] as const)("one of a call that %s lists twice", async (format, reply) => {
     server.script({ whole: reply }, SEVEN);
@@ -86,6 +108,8 @@ describe("which calls run", () => {
   test.each([
     ["", []],
     ["{}", [{ ...item, arguments: "" }]],
+    [MUG, [{ type: "reasoning", id: "rs_1", summary: [] }]],
+    [{ item: "mug" }, [{ ...item, arguments: { item: "mug" } }]],
   ])("with the streamed arguments, when Responses closes the item with %j", async (closing, output) => {
     const events = [
       { type: "response.output_item.added", output_index: 0, item: { ...item, arguments: "" } },
@@ -236,6 +260,25 @@ describe("a call that the provider reports as botched", () => {
     ["Groq in a stream", () => listened(modelOf("chat")), { events: [{ error }] }, "stock("],
     ["a gateway with status 200", () => modelOf("chat"), { whole: { error } }, "stock("],
     ["Ollama", () => modelOf("chat"), { status: 500, text: "error parsing tool call: raw='stock('" }, "stock("],
+    [
+      "llama.cpp",
+      () => modelOf("chat"),
+      { status: 500, text: "Failed to parse tool call arguments: stock(" },
+      "stock(",
+    ],
+    [
+      "Groq behind LiteLLM",
+      () => modelOf("chat"),
+      { status: 400, text: `GroqException - ${error.code} stock(` },
+      "stock(",
+    ],
+    [
+      "Groq behind OpenRouter",
+      () => modelOf("chat"),
+      { whole: { error: { metadata: { raw: JSON.stringify(error) } } } },
+      "stock(",
+    ],
+    ["Bedrock", () => modelOf("anthropic"), { whole: { content: [], stop_reason: "malformed_tool_use" } }, "malformed"],
     ["OpenRouter", () => modelOf("chat"), { whole: { choices: [routed] } }, "MALFORMED"],
     ["Responses", () => modelOf("responses"), { whole: { status: "failed", output: [], error } }, "stock("],
     ["Gemini", () => modelOf("gemini"), malformed, "MALFORMED"],
