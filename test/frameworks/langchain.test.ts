@@ -61,6 +61,10 @@ describe("toLangChain", () => {
     { finishReason: "MAX_TOKENS" },
     { status: "incomplete" },
     { done_reason: "length" },
+    { finish_reason: "lengthlength" },
+    { finish_reason: "model_length" },
+    { stop_reason: "refusal" },
+    { stopReason: "guardrail_intervened" },
   ])("a reply that ends with %o is cut off", async (response_metadata) => {
     const tool_calls = [{ id: "call_1", name: "echo", args: { id: "1" } }];
     const answer = await answerTo(new AIMessage({ content: "", tool_calls, response_metadata }));

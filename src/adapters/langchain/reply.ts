@@ -59,7 +59,9 @@ function textBehind(message: AIMessageChunk, id: string, sent: unknown): string 
 
 // LangChain passes each provider's own field and word through.
 const FINISH_FIELDS = ["finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "status"];
-const CUT_OFF = /^(length|max_tokens|model_context_window_exceeded|content_filter|incomplete)$/i;
+// The pattern is not anchored, because LangChain joins a reason that several chunks repeat, as in "lengthlength".
+const CUT_OFF =
+  /length|max_\w*tokens|context_window|content_filter|incomplete|safety|refusal|guardrail|error|abort|insufficient/i;
 
 function wasCutOff({ response_metadata, additional_kwargs }: AIMessageChunk): boolean {
   const sources: Record<string, unknown>[] = [response_metadata, additional_kwargs];
