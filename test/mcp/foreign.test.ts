@@ -135,6 +135,9 @@ describe.each(REVISIONS)("a server of %s", (revision) => {
     const outputSchema = objectOf({ pages: { type: "integer" } });
     const content = [...text("2"), ...text('{"pages": 4}')];
     expect(await resultOf({ outputSchema }, { content })).toMatchObject({ artifact: { pages: 4 }, content });
+    const embedded = [{ type: "resource" as const, resource: { uri: "a:b", text: '{"pages": 4}' } }];
+    for (const result of [{ content, structuredContent: {} }, { content: embedded }])
+      expect(await resultOf({ outputSchema }, result)).toMatchObject({ artifact: { pages: 4 } });
     expect(await resultOf({}, { content: text("{}") })).toMatchObject({ artifact: "{}" });
     for (const bad of ['{"pages": "many"}', "Four pages."])
       expect(codeOf(await resultOf({ outputSchema }, { content: text(bad) }))).toBe("invalid_output");
@@ -143,6 +146,13 @@ describe.each(REVISIONS)("a server of %s", (revision) => {
   it.each<[string, () => { tools: object[]; nextCursor?: string }, string[]]>([
     ["leads on", () => ({ tools: [listed("b")] }), ["a", "b"]],
     ["starts the list again", () => ({ tools: [listed("a")], nextCursor: "" }), ["a"]],
+    [
+      "makes the server fail",
+      () => {
+        throw new Error("Cannot decode the cursor.");
+      },
+      ["a"],
+    ],
     [
       "is refused",
       () => {

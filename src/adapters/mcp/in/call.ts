@@ -7,6 +7,7 @@ import { textOf } from "../../../protocol/result.js";
 import { traceContextOf } from "../../trace-context.js";
 import { ERROR_CODE } from "../error-code.js";
 import { partsOf, valueOf } from "./content.js";
+import { mendLooseResults } from "./loose-results.js";
 import { failOnLostStreams } from "./lost-streams.js";
 import { refusalOf } from "./refusals.js";
 import { inSession, SessionLost } from "./session.js";
@@ -36,6 +37,7 @@ export async function callRemote(target: Target, input: Record<string, unknown>,
   });
   if (!client.transport) throw neverRan(target, "is not connected");
   failOnLostStreams(client.transport);
+  mendLooseResults(client, client.transport);
 
   // A call that asks the user a question takes several requests. The client reports each round as progress.
   let hasStarted = false;

@@ -4,7 +4,6 @@ import { inSession } from "./session.js";
 
 const MOST_PAGES = 10_000;
 const MOST_TOOLS = 100_000;
-const INVALID_PARAMS = -32602;
 
 // The client's own `listTools` refuses a whole page for one malformed tool.
 const ANY_PAGE: StandardSchemaV1 = {
@@ -23,7 +22,7 @@ export async function listAll(client: Client, signal: AbortSignal | undefined): 
     // or start the list again.
     const mayBePastEnd = params.cursor === "";
     const page = await pageOf(client, params, signal).catch((thrown: unknown) => {
-      if (mayBePastEnd && (thrown as { code?: unknown } | undefined)?.code === INVALID_PARAMS) return { tools: [] };
+      if (mayBePastEnd && !signal?.aborted) return { tools: [] };
       throw thrown;
     });
     if (!isRecord(page) || !Array.isArray(page.tools))

@@ -8,10 +8,14 @@ export function structuredValue(
   schema: JsonSchema | undefined,
 ): unknown {
   if (!schema) return structuredContent;
-  const texts = content.flatMap((block) => (block.type === "text" ? block.text : []));
+  const texts = content
+    .map((block) => (block.type === "resource" ? block.resource : block))
+    .flatMap((holder) => ("text" in holder ? holder.text : []));
   // Many servers declare a schema, and then send the JSON only as text.
   const written = (): unknown => texts.map(parsed).find((value) => value !== undefined && fitsKind(value, schema));
-  const value = structuredContent ?? written();
+  const isEmpty =
+    structuredContent == null || (isRecord(structuredContent) && Object.keys(structuredContent).length === 0);
+  const value = isEmpty ? (written() ?? structuredContent) : structuredContent;
   return value === undefined ? structuredContent : withoutStrayNulls(value, [schema], schema);
 }
 
