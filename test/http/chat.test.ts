@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { agent, toolbox } from "toolhaft";
 import { chatHandler } from "toolhaft/http";
 import { scriptedModel } from "toolhaft/testing";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { LONG } from "../support/long.js";
 import { callsIn, plain, settled, textsIn, until, userMessage, visitor } from "./client.js";
 import { openDesk, SECRET } from "./desk.js";
@@ -106,6 +106,18 @@ describe("a turn", () => {
 });
 
 describe("a turn in progress", () => {
+  it("keeps its connection busy while the model is silent", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { desk, ann } = open();
+    const stream = (await ann.post("/api/chat", { id: "chat", messages: [userMessage("/hold")] })).text();
+    await vi.advanceTimersByTimeAsync(30_000);
+    desk.model.isHeld = false;
+    await vi.advanceTimersByTimeAsync(100);
+    const silence = /"One "(.*)"moment/s.exec(await stream)?.[1];
+    expect(silence?.match(/^:$/gm)?.length).toBeGreaterThanOrEqual(6);
+  });
+
   async function held() {
     const opened = open();
     void opened.chat.sendMessage({ text: "/hold" });

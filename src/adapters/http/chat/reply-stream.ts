@@ -18,8 +18,8 @@ export type Following = {
 };
 
 const READ_STORE_EVERY = 300;
-/** Proxies close a connection that has been quiet for long. */
-const KEEP_ALIVE_EVERY = 15_000;
+/** Servers and proxies close a connection that has been quiet for long, and Bun does so after ten seconds. */
+const KEEP_ALIVE_EVERY = 4000;
 
 const FINISH_REASONS: Record<string, string> = { done: "stop", truncated: "length", refused: "content-filter" };
 
