@@ -43,6 +43,7 @@ async function takeAndDrive(
     if (opened.isIdle && skipsIdle) return undefined;
     const run = new LiveRun(plan.id, opened.history, handle, agent.window);
     const { isResumed, isIdle, fault } = opened;
+    // With a fault, or with calls that all still wait, the ending is known without entering the loop.
     const known: Ending | undefined = fault ?? (isIdle && run.history.isOpen ? { status: "paused" } : undefined);
     const work = async (below: Lineage): Promise<RunResult> =>
       run.result(known ?? (await loop(driverOf({ agent, plan, run, context: options.context, lineage: below }))));

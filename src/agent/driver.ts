@@ -5,7 +5,7 @@ import type { AgentSettings, Plan } from "./plan.js";
 import { Prompt } from "./prompt.js";
 import { Repeats } from "./repeats.js";
 
-/** What the loop works on. */
+/** Everything that the loop needs to drive one run, or one turn of a thread. */
 export type Driver = {
   readonly agent: AgentSettings;
   readonly plan: Pick<Plan, "prepare" | "run"> & {

@@ -9,7 +9,7 @@ import { withHidden } from "../protocol/hidden.js";
 import { encodeEntry, type RunEntry } from "./entries.js";
 import { FINAL_ANSWER } from "./final-answer.js";
 import type { Changeable, History } from "./history.js";
-import { Mirror } from "./mirror.js";
+import { ListCopy } from "./list-copy.js";
 import { difference } from "./patch.js";
 import type { RunHandle } from "./run-record.js";
 import type { TokenWindow } from "./types.js";
@@ -137,7 +137,7 @@ export function pausesAmong(results: readonly ToolResult[]): Pick<RunResult, "pa
 /** The run as tools see it, with no way from it to the log or the context. */
 function runOf(live: LiveRun, window: Window): Run {
   const { history, current } = live;
-  const messages = new Mirror(history.messages);
+  const messages = new ListCopy(history.messages);
   return {
     id: live.runId,
     get messages() {

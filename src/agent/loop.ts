@@ -18,7 +18,7 @@ import type { Ending } from "./live-run.js";
 import { chargeRunsAbove, entryOfReply, needsPreparing, prepare, stepOf } from "./step.js";
 import type { StepChoices } from "./types.js";
 
-/** Thinks and acts in turn until the run ends or pauses. It throws only what is the host's to handle. */
+/** Asks the model and runs its calls, in turn, until the run ends or pauses. It throws only what is the host's to handle. */
 export async function loop(driver: Driver): Promise<Ending> {
   const { agent, run, lineage, repeats } = driver;
   for (;;) {
@@ -95,7 +95,7 @@ async function act(driver: Driver, stepId: string, isResumed: boolean): Promise<
   return run.history.isOpen ? { status: "paused" } : undefined;
 }
 
-/** Nothing stands for a call that had its final result before a pause. */
+/** The latest reply's calls by position, with `undefined` for each that had its final result before a pause. */
 function prepareCalls(
   { agent, plan, run, context, lineage }: Driver,
   stepId: string,

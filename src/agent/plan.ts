@@ -42,7 +42,7 @@ export type CallInRun = {
   readonly earlier: ToolResult | undefined;
 };
 
-/** Which run to drive, and how its calls are keyed and run. A run of its own differs in that from one below a call. */
+/** Which run to drive, and how its calls are keyed and run. That differs between `agent.run` and `agent.asTool`. */
 export type Plan = {
   readonly id: string;
   /** Absent if the run must be in the store. */

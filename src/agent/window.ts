@@ -1,20 +1,20 @@
 import { copyData } from "../protocol/copy.js";
 import type { Message, UserMessage } from "../protocol/model.js";
 import type { Changeable, History } from "./history.js";
-import { Mirror } from "./mirror.js";
+import { ListCopy } from "./list-copy.js";
 import type { TokenWindow } from "./types.js";
 
 /** Picks the messages that the model sees: the run's own input, and the latest few. Positions count from the thread's start. */
 export class Window {
   /** The history with the run's own input in place. It is kept, so that a step does not copy the history. */
-  readonly #shown: Mirror<Message>;
+  readonly #shown: ListCopy<Message>;
 
   constructor(
     private readonly history: History,
     private readonly current: Changeable,
     private readonly size: number | TokenWindow,
   ) {
-    this.#shown = new Mirror(history.messages);
+    this.#shown = new ListCopy(history.messages);
   }
 
   messages(): readonly Message[] {

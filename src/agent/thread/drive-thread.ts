@@ -19,7 +19,10 @@ import { type Address, StoredThread } from "./stored-thread.js";
 import { type Sent, Turn } from "./turn.js";
 import { dueAtOf } from "./waiting.js";
 
-/** A thread as it was found. It is held only if there is work, or if its last holder died. */
+/**
+ * A thread as it was found. Its lease is taken only if there is work, or if its last holder died. `past` is the log
+ * from an earlier turn on, if the message's key was that turn's.
+ */
 type Found = { turn: Turn; hasWork: boolean; past?: RunEntry[] };
 
 /**

@@ -113,6 +113,7 @@ export class StoredThread extends RecordHandle<ThreadRecord> {
     };
   }
 
+  /** Tells whichever process holds the lease to stop its turn, and waits until it has. Gives whether a turn was running. */
   async stop(): Promise<boolean> {
     const found = await this.read();
     if (found?.state !== "running") return false;

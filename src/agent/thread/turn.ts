@@ -30,7 +30,9 @@ export type Sent = {
 export class Turn {
   readonly runId: string;
   run: LiveRun;
+  /** The calls with a stand-in that can go on, because a pause was answered or has expired. */
   #ready: WaitingCall[] = [];
+  /** Whether a call of the latest reply, which has no stand-in, can go on. */
   #canAct = false;
 
   constructor(
@@ -60,6 +62,7 @@ export class Turn {
     );
   }
 
+  /** First finishes what earlier turns left, then adds the user's message if there is one, and then asks the model. */
   async work(lineage: Lineage): Promise<Ending> {
     const { history, sent } = this;
     let driver = this.#driver(lineage);
@@ -102,6 +105,7 @@ export class Turn {
     return isOpen && !partial.some((result) => result.status === "pending" && result.pauses.some(isForCaller));
   }
 
+  /** Gives a stand-in to each call of the latest reply that still waits, so that the model can be asked again. */
   async #closeStep(): Promise<void> {
     const { agent, history, context } = this;
     if (!history.isOpen) return;

@@ -72,6 +72,7 @@ export function chatHandler<Context = NoContext>(
     return live;
   }
 
+  /** Stores the posted answers, starts or resumes a turn if there is reason to, and says which reply to stream. */
   async function post(thread: Thread, posted: Posted): Promise<Following> {
     const { sent, isRegenerate, messageId, messages } = posted;
     const answers = messages.flatMap(({ parts }) => parts.filter(isAnswer));

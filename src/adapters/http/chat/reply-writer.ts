@@ -9,9 +9,9 @@ const OPEN = "open";
 export class ReplyWriter {
   /** How many text parts the browser has whole. */
   #texts: number;
-  /** What it has of the next one. */
+  /** What the browser has of the next text part. */
   #draft = "";
-  /** How it has each call. An open one must not be sent twice, or the browser would run it twice. */
+  /** Each call's part as it was last sent, or `OPEN`. An open call must not be sent twice, or the browser would run it twice. */
   readonly #calls: Map<unknown, string>;
   /** Parts that the browser has answered, and goes on sending until the server sends them back. */
   readonly #answered: Set<unknown>;

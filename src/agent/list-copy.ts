@@ -1,5 +1,5 @@
-/** A list that follows an append-only one, to hand out: keeping it up costs only what was added. */
-export class Mirror<Item> {
+/** A copy of a growing list, which is safe to give to a tool or a model. A refresh costs only what was added. */
+export class ListCopy<Item> {
   #items: Item[] = [];
   #length = 0;
   #first: Item | undefined;
