@@ -11,6 +11,7 @@ import { runCall } from "../pipeline/pipeline.js";
 import { prepareNested } from "../pipeline/prepare.js";
 import { ToolError } from "../protocol/errors.js";
 import type { RunResult } from "../protocol/run.js";
+import { abortedOf } from "../protocol/waiting.js";
 import { buildTool, type Tool } from "../tool/built-tool.js";
 import { compileTool } from "../tool/compile.js";
 import type { ToolOptions } from "../tool/definition.js";
@@ -78,7 +79,9 @@ function planBelow(agent: AgentSettings, attempt: Attempt, task: string): Plan {
     async run(call) {
       const outcome = loggedOutcome(call) ?? (await runLogged(call, runCall));
       if (outcome.kind === "stopped") attempt.turns.stop({ kind: "stopped", outcome });
-      return outcome;
+      // What an abort did to a call is not its answer in the journal, and must not become one in the run's log.
+      const isCutShort = outcome.kind !== "paused" && abortedOf(call.lineage.signals) && !loggedOutcome(call);
+      return isCutShort ? { ...outcome, kind: "stopped" } : outcome;
     },
   };
 }

@@ -18,8 +18,8 @@ export type Move =
   | { type: "suspend"; isMidway: boolean; dueAt?: number; keepUntil?: number }
   /** It has a result that every repeat will get. */
   | { type: "finish"; call?: Applicant; result: StoredResult; blockedBy?: string[] }
-  /** It ended in a way that lets a repeat run, or nothing waits for its pause any more. */
-  | { type: "release" }
+  /** It ended in a way that lets a repeat run, or nothing waits for its pause any more. A spent journal is dropped. */
+  | { type: "release"; isSpent?: boolean }
   /** The host says what became of it. With no `result`, it did not happen. */
   | { type: "settle"; settlement: CallRecord["settlement"]; result?: StoredResult }
   /** The steps that blocked it have been settled, or the store failed to record that they block it. */
@@ -63,7 +63,9 @@ export function afterMove(before: Standing | undefined, move: Move): Standing | 
       return { state: isUnknown ? "unknown" : "finished", record: { ...record, result, blockedBy } };
     }
     case "release":
-      return freed(record);
+      return move.isSpent && record.isMidway && !record.approvals?.length && !record.settlement
+        ? undefined
+        : freed(record);
     case "settle": {
       const settled = { ...record, result: move.result, blockedBy: undefined, settlement: move.settlement };
       return move.result ? { state: "finished", record: settled } : freed(settled);
@@ -80,8 +82,7 @@ export function afterMove(before: Standing | undefined, move: Move): Standing | 
 function recordOf({ facts, pauses, at }: Applicant, before: Standing | undefined): CallRecord {
   const earlier = before?.record;
   const isAnother = earlier && before.state === "finished" && !hasSameInput(earlier, facts);
-  // A call that takes over a free key inherits only the log, which no move can remove.
-  return { ...(isAnother ? { isMidway: earlier.isMidway } : earlier), kind: "call", ...facts, at, approvals: pauses };
+  return { ...(isAnother ? {} : earlier), kind: "call", ...facts, at, approvals: pauses };
 }
 
 function hasSameInput(a: CallFacts, b: CallFacts): boolean {

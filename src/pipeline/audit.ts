@@ -1,8 +1,9 @@
+import type { Patience } from "../journal/handle.js";
 import { deriveKey } from "../journal/keys.js";
 import type { CallRecord, StoredPause } from "../journal/records.js";
 import { copyData } from "../protocol/copy.js";
 import type { AuditEntry, AuditSink } from "../protocol/policy.js";
-import { within } from "../protocol/waiting.js";
+import { withinGrace } from "../protocol/waiting.js";
 import { requireActor } from "./actor.js";
 import type { Frame } from "./frame.js";
 import { rootOf } from "./lineage.js";
@@ -15,9 +16,16 @@ export type AuditNote = Pick<AuditEntry, "type"> &
 type Subject = Pick<CallRecord, "actor" | "name" | "input" | "runId">;
 
 const PATIENCE = 30_000;
+/** After an abort, how long a sink is still waited for. */
+const GRACE = 250;
 
 /** Gives an entry to every sink, and rejects if one does not take it. A sink that fails is tried once more. */
-async function deliver(sinks: readonly AuditSink[], subject: Subject, note: AuditNote, timeout: number): Promise<void> {
+async function deliver(
+  sinks: readonly AuditSink[],
+  subject: Subject,
+  note: AuditNote,
+  { signals, timeout }: Patience,
+): Promise<void> {
   const { about, type, name = subject.name, input = subject.input, by, reason, code } = note;
   const optional = Object.entries({ by, reason, code, runId: subject.runId }).filter(
     ([, value]) => value !== undefined,
@@ -32,7 +40,8 @@ async function deliver(sinks: readonly AuditSink[], subject: Subject, note: Audi
     ...Object.fromEntries(optional),
   };
   const send = async (sink: AuditSink): Promise<unknown> => sink(copyData(entry));
-  await within(Promise.all(sinks.map((sink) => send(sink).catch(() => send(sink)))), [], timeout, "the audit trail");
+  const sent = Promise.all(sinks.map((sink) => send(sink).catch(() => send(sink))));
+  await withinGrace(sent, signals, timeout, GRACE, "the audit trail");
 }
 
 /** What has happened cannot be taken back for want of its entry, so the failure can only be made known. */
@@ -50,7 +59,10 @@ export async function auditOrThrow(frame: Frame, note: AuditNote): Promise<void>
     input,
     runId: rootOf(frame).entrance.run?.runId,
   };
-  await deliver(guards.audit, subject, note, Math.min(patienceOf(frame), PATIENCE));
+  await deliver(guards.audit, subject, note, {
+    signals: frame.lineage.signals,
+    timeout: Math.min(patienceOf(frame), PATIENCE),
+  });
 }
 
 export function audit(frame: Frame, note: AuditNote): Promise<void> {
@@ -59,7 +71,7 @@ export function audit(frame: Frame, note: AuditNote): Promise<void> {
 
 /** For what is done to a stored call from outside the pipeline. */
 export function auditStored(sinks: readonly AuditSink[], record: CallRecord, note: AuditNote): Promise<void> {
-  return deliver(sinks, record, note, PATIENCE).catch(complain);
+  return deliver(sinks, record, note, { signals: [], timeout: PATIENCE }).catch(complain);
 }
 
 /** A read's approval is left out of the trail, unless it is denied. A step's wait is its tool's, whatever that is. */

@@ -7,7 +7,7 @@ import type { Frame } from "./frame.js";
 import { type Outcome, refused } from "./outcome.js";
 import { NO_TOOL } from "./prepare.js";
 import { pausesOf, rawInputOf, spellingOf } from "./recording.js";
-import { failure, unknownOutcome, withCause } from "./results.js";
+import { failure, unknownAfter, withCause } from "./results.js";
 
 /** The errors that a function which was entered leaves in its record. */
 const AFTER_START: readonly string[] = ["outcome_unknown", "tool_error", "invalid_output"];
@@ -44,8 +44,9 @@ export function conflictOf(frame: Frame): Outcome | undefined {
   const seen = frame.handle?.seen;
   if (!seen || ownRecordOf(frame)) return undefined;
   const { state, record } = seen;
-  // An approval still stands after its call has failed, so its key is not free for anything else.
-  if (state === "finished" && !record.result && !(record.pause && record.approvals)) return undefined;
+  // An approval and the writes in a journal still stand after their call has failed, so its key is not free for another.
+  const isStanding = record.isMidway || (record.pause && record.approvals?.length);
+  if (state === "finished" && !record.result && !isStanding) return undefined;
   const other = isSameCall(frame, record) ? "another caller" : "another tool or other arguments";
   const message = `This call's key was already used for ${other}, so "${frame.name}" did not run.`;
   return refused(failure(frame, "key_conflict", message));
@@ -80,9 +81,7 @@ export function truthful(frame: Frame, outcome: Outcome, wrote?: Wrote): Outcome
   const { kind, result } = outcome;
   if (kind === "done" || result.status !== "error" || (wrote ?? wroteEarlier(frame)) === "no") return outcome;
   if (result.error.code === "outcome_unknown" || result.error.code === "key_conflict") return outcome;
-  const unknown = unknownOutcome(frame, "may have started earlier, and its result cannot be given now");
-  const { completed } = frame.journal?.writesBelow(frame.path) ?? {};
-  if (completed?.length) unknown.error.completed = completed;
+  const unknown = unknownAfter(frame, "may have started earlier, and its result cannot be given now");
   return {
     ...outcome,
     wrote: "unknown",

@@ -199,6 +199,8 @@ export type CompiledTool = {
   readonly origin?: Origin;
   /** It does nothing but make nested calls, as a script does. Rules, quotas and slots are for those calls, not for it. */
   readonly onlyNests?: true;
+  /** It was made on the spot for one of the steps of the tool above it. */
+  readonly isStep?: true;
   /** Its spec for one caller, where that depends on who calls. Without a `caller`, nobody knows yet who will. */
   readonly specFor?: (entry: Entry, caller?: Caller) => ToolSpec;
   /** The input as the function will have it, where `execute` changes it on the way. Rules must judge that. */

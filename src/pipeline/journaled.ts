@@ -8,7 +8,7 @@ import { abortedOf, ignore } from "../protocol/waiting.js";
 import { isActorKnown } from "./actor.js";
 import type { Attempt, Call } from "./frame.js";
 import { isBlockedBySteps, isFinal, withdrawBelow, wroteBy } from "./layers/record.js";
-import { rootOf } from "./lineage.js";
+import { parentsOf, rootOf } from "./lineage.js";
 import { type Outcome, refused } from "./outcome.js";
 import { NO_TOOL } from "./prepare.js";
 import { isRecorded, placeOf, storeJournal } from "./recording.js";
@@ -56,14 +56,18 @@ async function runAndLog(call: Call, parent: Attempt, run: Runner): Promise<Outc
   }
   const { handle, key } = call;
   if (handle?.seen?.state === "waiting") await withdraw(handle.store, key, handle.patience).catch(ignore);
-  await withdrawBelow(call);
+  await withdrawBelow(call, outcome.result);
   return outcome;
 }
 
-/** A tool with steps must outlive a crash, so the outermost call is recorded for it even if that has no key. */
+/**
+ * A tool with steps must outlive a crash, so the outermost call is recorded for it even if that has no key.
+ * One that has ended is not claimed again, since nothing would give that claim back.
+ */
 function isResumable(call: Call): boolean {
   const { tool, handle } = rootOf(call);
-  return call.tool.injection.hasSteps && !tool.once && handle !== undefined && isActorKnown(call);
+  if (!call.tool.injection.hasSteps || parentsOf(call).at(-1)?.isClosed) return false;
+  return !tool.once && handle !== undefined && isActorKnown(call);
 }
 
 /** A write that began before the journal was stored, and so has no record that could say how it ended. */

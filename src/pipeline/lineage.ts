@@ -53,9 +53,16 @@ function refuse(option: string, kind: string): never {
 
 /** What the calls and runs below an attempt inherit. */
 export function lineageBelow(above: Attempt): Lineage {
-  const { id, lineage } = above.frame;
+  const { lineage } = above.frame;
+  const { id } = callerOf(above).frame;
   const untrusted = union(lineage.untrusted, above.untrusted);
   return { ...lineage, parentId: id, above, signals: [...lineage.signals, above.signal], untrusted };
+}
+
+/** A step has no events and no name that a user knows, so what it does is told as its tool's. */
+export function callerOf(attempt: Attempt): Attempt {
+  const { tool, parent } = attempt.frame;
+  return tool.isStep && parent ? callerOf(parent) : attempt;
 }
 
 /** The calls above this one, nearest first, whether or not they share its journal. */

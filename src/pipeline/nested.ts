@@ -5,6 +5,7 @@ import { announced, isHeard } from "./events.js";
 import { compiledOf } from "./find-tool.js";
 import type { Attempt, Call, Catalog, Entry, Frame, Request } from "./frame.js";
 import { RunningCall } from "./injected.js";
+import { userOf } from "./inside-step.js";
 import { quietly, type Runner, valueInTurn } from "./journaled.js";
 import { parentsOf } from "./lineage.js";
 import type { StartOptions } from "./options.js";
@@ -17,7 +18,7 @@ export function nestedCallsOf(attempt: Attempt, runCall: Runner): Siblings | und
   const { catalog, context, entrance } = attempt.frame;
   if (!catalog) return entrance.standIns?.tools as Siblings | undefined;
   return {
-    call: quietly((tool: unknown, input?: unknown) => callNested(attempt, catalog, runCall, tool, input)),
+    call: quietly((tool: unknown, input?: unknown) => callNested(userOf(attempt), catalog, runCall, tool, input)),
     search: (query, options) => catalog.search(query, context, options?.limit),
   } as Siblings;
 }

@@ -1,5 +1,6 @@
 // The results that the pipeline itself gives, and the way back from a result to a value or an error.
 import { StoreFailure } from "../journal/handle.js";
+import type { Writes } from "../journal/journal.js";
 import { requestOf } from "../protocol/approval.js";
 import type { ContentPart } from "../protocol/call.js";
 import { copyData } from "../protocol/copy.js";
@@ -51,6 +52,15 @@ export function unknownOutcome(call: Subject, what: string): ErrorResult {
   );
 }
 
+/** For a failure outside a call's function: names the writes that its journal has finished. */
+export function withCompleted({ journal, path }: Call, result: ErrorResult): ErrorResult {
+  return naming(result, { completed: journal?.writesBelow(path).completed ?? [], doubtful: [] });
+}
+
+export function unknownAfter(call: Call, what: string): ErrorResult {
+  return withCompleted(call, unknownOutcome(call, what));
+}
+
 export function denied(call: Subject, reason: string | undefined): ErrorResult {
   const why = reason ? ` Reason: ${reason}` : "";
   return failure(call, "denied", `The call to "${call.name}" was denied and did not run.${why}`);
@@ -79,6 +89,26 @@ export function withNote(result: ToolResult, note: string): ToolResult {
   const fullText = fullTexts.get(result.content);
   if (fullText !== undefined) fullTexts.set(content, fullText);
   return { ...result, content };
+}
+
+/** A parent's failure must not read as if the writes below it had not been made. */
+export function naming(result: ErrorResult, { completed, doubtful }: Writes): ErrorResult {
+  if (completed.length > 0) result.error.completed = completed;
+  const sentences = [
+    completed.length > 0 && `Before that, these calls finished and were not undone: ${listOf(completed)}.`,
+    doubtful.length > 0 && `It also began ${listOf(doubtful.map(({ name }) => name))}. ${MAY_HAVE_HAPPENED}`,
+  ].filter(Boolean);
+  return sentences.length > 0 ? (withNote(result, sentences.join(" ")) as ErrorResult) : result;
+}
+
+const LISTED_NAMES = 50;
+
+function listOf(names: readonly string[]): string {
+  const counts = new Map<string, number>();
+  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const items = Array.from(counts, ([name, count]) => JSON.stringify(name) + (count > 1 ? ` (${count} times)` : ""));
+  const more = items.length > LISTED_NAMES ? `, and ${items.length - LISTED_NAMES} more` : "";
+  return items.slice(0, LISTED_NAMES).join(", ") + more;
 }
 
 /** The text that a `handle*` field sets. One that fails or gives no text leaves the usual one. */

@@ -11,12 +11,15 @@ import { ignore } from "../protocol/waiting.js";
 import { answerSchemaOf, outputChecker } from "../schema/output.js";
 import type { Attempt, Call, CompiledTool } from "./frame.js";
 import { RunningCall } from "./injected.js";
+import { insideStep, userOf } from "./inside-step.js";
 import { quietly, type Runner, valueInTurn } from "./journaled.js";
+import { callerOf, LINEAGE } from "./lineage.js";
 import { refusalUnder } from "./nested.js";
 import { NO_TOOL, prepareNested } from "./prepare.js";
 import { isA, valueOf } from "./results.js";
 
 type Work = Parameters<Steps["run"]>[1];
+type RunOptions = { effect?: CompiledTool["effect"] };
 type WaitOptions = { schema?: unknown; expiresIn?: number; message?: string; start?: (id: string) => unknown };
 
 const RUN_RULES = { effect: oneOf("read", "idempotent", "write") };
@@ -27,15 +30,26 @@ const WAIT_RULES = { schema: ANY, expiresIn: EXPIRES_IN, start: FUNCTION };
 const STEP: CompiledTool = {
   ...NO_TOOL,
   effect: "read",
-  injection: planInjection("step", { key: runtime.idempotencyKey, signal: runtime.signal }),
+  injection: planInjection("step", { key: runtime.idempotencyKey, signal: runtime.signal, call: runtime.call }),
+  isStep: true,
   timeout: Infinity,
   toModel: () => "Done.",
 };
 
 /** The `steps` of one attempt. */
-export function stepsOf(attempt: Attempt, runStep: Runner): Steps {
+export function stepsOf(owner: Attempt, runStep: Runner): Steps {
+  const now = () => stepsBelow(userOf(owner), runStep);
+  return {
+    run: quietly((name: string, work: Work, options?: RunOptions) => now().run(name, work, options)),
+    ask: quietly((name: string, options: WaitOptions) => now().ask(name, options)),
+    wait: quietly((name: string, options?: WaitOptions) => now().wait(name, options)),
+  } as Steps;
+}
+
+function stepsBelow(attempt: Attempt, runStep: Runner) {
   const { frame } = attempt;
-  const ownerOf = (method: string): string => `steps.${method}() in tool "${frame.name}"`;
+  const { name: toolName } = callerOf(attempt).frame;
+  const ownerOf = (method: string): string => `steps.${method}() in tool "${toolName}"`;
 
   function prepare(name: string, place: string, fields: Partial<CompiledTool>): Call {
     const tool = { ...STEP, ...fields };
@@ -45,14 +59,15 @@ export function stepsOf(attempt: Attempt, runStep: Runner): Steps {
     return prepareNested(
       target,
       { name, arguments: frame.input },
-      { parent: new RunningCall(attempt) },
+      { context: frame.context, parent: new RunningCall(attempt) },
       attempt,
       `step ${place}`,
     );
   }
 
   function runWork(name: string, place: string, work: Work, effect: CompiledTool["effect"]): Promise<unknown> {
-    const execute: CompiledTool["execute"] = (_input, step) => work(step as Parameters<Work>[0]);
+    const execute: CompiledTool["execute"] = (_input, { key, signal, call }) =>
+      insideStep((call as RunningCall)[LINEAGE].above as Attempt, () => work({ key, signal } as Parameters<Work>[0]));
     return valueInTurn(prepare(name, place, { effect, once: effect === "write", execute }), runStep);
   }
 
@@ -60,8 +75,8 @@ export function stepsOf(attempt: Attempt, runStep: Runner): Steps {
     const waitsFor = { kind, expiresIn, message, outlivesExpiry: true as const };
     if (schema === undefined) return { waitsFor };
     return {
-      waitsFor: { ...waitsFor, schema: answerSchemaOf(frame.name, schema) },
-      output: outputChecker(frame.name, schema),
+      waitsFor: { ...waitsFor, schema: answerSchemaOf(toolName, schema) },
+      output: outputChecker(toolName, schema),
     };
   }
 
@@ -75,7 +90,7 @@ export function stepsOf(attempt: Attempt, runStep: Runner): Steps {
     );
   }
 
-  async function run(name: string, work: Work, options: { effect?: CompiledTool["effect"] } = {}): Promise<unknown> {
+  async function run(name: string, work: Work, options: RunOptions = {}): Promise<unknown> {
     checkOptions(ownerOf("run"), options, RUN_RULES);
     if (typeof work !== "function") throw new SetupError(`${ownerOf("run")} needs a function after the name.`);
     checkName("run", name);
@@ -114,7 +129,7 @@ export function stepsOf(attempt: Attempt, runStep: Runner): Steps {
     return valueInTurn(event(id), runStep);
   }
 
-  return { run: quietly(run), ask: quietly(ask), wait: quietly(wait) } as Steps;
+  return { run, ask, wait };
 }
 
 /** Stores the pause of an event without waiting for it, and gives its id. */

@@ -143,3 +143,12 @@ describe("the audit trail", () => {
     expect([outcomeOf(await run("pay", 1)), complaints.mock.calls.length]).toEqual(["ok", 1]);
   });
 });
+
+it("a sink that hangs is not waited for past the call's signal", async () => {
+  const complain = vi.spyOn(console, "error").mockImplementation(() => {});
+  const execute = vi.fn();
+  const box = toolbox([tool({ name: "pay", description, execute })], { audit: () => new Promise(() => {}) });
+  expect(outcomeOf(await box.execute(callOf("pay"), { signal: AbortSignal.timeout(10) }))).toBe("aborted");
+  expect(execute).not.toHaveBeenCalled();
+  complain.mockRestore();
+});

@@ -215,3 +215,18 @@ describe("tool.with", () => {
     expect(() => pay.with(options as never)).toThrow(message);
   });
 });
+
+it("a call that is denied on its resume is no longer ready, and only its host can resume it again", async () => {
+  let verdict: { deny: string } | undefined;
+  let paid = 0;
+  const pay = tool({ name: "pay", description: "Pays.", approval: true, execute: () => ++paid });
+  const box = toolbox([pay], { policy: [() => verdict] });
+  const id = approvalIdOf(await box.execute(callOf("pay")));
+  await box.decide(id, { approved: true });
+  verdict = { deny: "Frozen." };
+  expect(outcomeOf(await box.resume(id))).toBe("denied");
+
+  verdict = undefined;
+  expect([await box.pauses({ state: "ready" }), await box.resumeReady(), paid]).toEqual([[], [], 0]);
+  expect([outcomeOf(await box.resume(id)), paid]).toEqual(["ok", 1]);
+});

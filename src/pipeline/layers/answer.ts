@@ -5,6 +5,7 @@ import { SetupError } from "../../protocol/errors.js";
 import { within } from "../../protocol/waiting.js";
 import { auditPause } from "../audit.js";
 import type { Frame, Next } from "../frame.js";
+import { callerOf } from "../lineage.js";
 import { type Outcome, refused } from "../outcome.js";
 import { canBeAnswered, canPause, move, pausedOn, pauseOf, pausesOf, storePause } from "../recording.js";
 import { annotated, patienceOf, render } from "../render.js";
@@ -34,7 +35,7 @@ export const awaitAnswer: Next = async (frame) => {
     return expired(frame, stored);
   }
 
-  const asker = tool.waitsFor?.kind === "client" ? name : (parent?.frame.name ?? name);
+  const asker = tool.waitsFor?.kind === "client" || !parent ? name : callerOf(parent).frame.name;
   const pause = stored ?? newPause(key, { ...tool.waitsFor, name: asker, input });
   const given = await askOnTheSpot(frame, pause);
   if (given !== undefined) {

@@ -1,5 +1,4 @@
 import { StoreFailure } from "../../journal/handle.js";
-import type { Writes } from "../../journal/journal.js";
 import { isThenable } from "../../protocol/awaitable.js";
 import { copyData } from "../../protocol/copy.js";
 import { CallError, PartialFailure, SetupError } from "../../protocol/errors.js";
@@ -11,17 +10,7 @@ import { drain, isGenerator } from "../generators.js";
 import { injectedFor } from "../injected.js";
 import type { Outcome } from "../outcome.js";
 import { annotated, checkAndRender } from "../render.js";
-import {
-  failureFrom,
-  hostErrorIn,
-  isA,
-  isPassedOn,
-  MAY_HAVE_HAPPENED,
-  pending,
-  unknownOutcome,
-  withCause,
-  withNote,
-} from "../results.js";
+import { failureFrom, hostErrorIn, isA, isPassedOn, naming, pending, unknownOutcome, withCause } from "../results.js";
 import type { Halt } from "../turns.js";
 
 /** The last stage: enters the function, again if the tool has a `retry`. */
@@ -42,7 +31,8 @@ export const execute: Next = async (frame) => {
       const value = isThenable(work) ? await attempt.bound(work) : work;
       const halt = attempt.hasNested ? await attempt.end(false) : attempt.close();
       if (halt) return annotated(frame, await halted(attempt, halt), attempt);
-      const result = await checkAndRender(frame, value);
+      const rendered = await checkAndRender(frame, value);
+      const result = rendered.status === "error" ? naming(rendered, attempt.writes()) : rendered;
       return annotated(frame, { kind: "done", result, wrote: tool.effect === "read" ? "no" : "yes" }, attempt);
     } catch (thrown) {
       outcome = await failed(attempt, thrown);
@@ -106,26 +96,6 @@ function failureOf(attempt: FunctionAttempt, thrown: unknown): Outcome {
   const isInDoubt = result.error.code === "outcome_unknown" || isPartial || writes.doubtful.length > 0;
   const wrote = isInDoubt ? "unknown" : writes.completed.length > 0 ? "yes" : "no";
   return { kind: "done", result: naming(result, writes), wrote, hostError: hostErrorIn(thrown) };
-}
-
-/** A parent's failure must not read as if the writes below it had not been made. */
-function naming(result: ErrorResult, { completed, doubtful }: Writes): ErrorResult {
-  if (completed.length > 0) result.error.completed = completed;
-  const sentences = [
-    completed.length > 0 && `Before that, these calls finished and were not undone: ${listOf(completed)}.`,
-    doubtful.length > 0 && `It also began ${listOf(doubtful.map(({ name }) => name))}. ${MAY_HAVE_HAPPENED}`,
-  ].filter(Boolean);
-  return sentences.length > 0 ? (withNote(result, sentences.join(" ")) as ErrorResult) : result;
-}
-
-const LISTED_NAMES = 50;
-
-function listOf(names: readonly string[]): string {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  const items = Array.from(counts, ([name, count]) => JSON.stringify(name) + (count > 1 ? ` (${count} times)` : ""));
-  const more = items.length > LISTED_NAMES ? `, and ${items.length - LISTED_NAMES} more` : "";
-  return items.slice(0, LISTED_NAMES).join(", ") + more;
 }
 
 async function halted(attempt: FunctionAttempt, halt: Halt): Promise<Outcome> {

@@ -17,8 +17,9 @@ import {
   hostErrorIn,
   isA,
   refusalFrom,
-  unknownOutcome,
+  unknownAfter,
   withCause,
+  withCompleted,
   withUntrusted,
 } from "../results.js";
 import { withInput } from "./arguments.js";
@@ -122,7 +123,7 @@ function afterThrow(frame: Frame, thrown: unknown, inner: Outcome | undefined): 
   if (!mayHaveWritten(frame, inner)) return refusalFrom(frame, thrown);
   const result = failureFrom(frame, thrown, "may have written");
   // A `ToolError` would say that nothing has changed.
-  const told = result.error.code === "outcome_unknown" ? result : withheld(frame, thrown);
+  const told = result.error.code === "outcome_unknown" ? withCompleted(frame, result) : withheld(frame, thrown);
   return {
     kind: inner?.kind === "paused" ? "refused" : "done",
     result: told,
@@ -148,7 +149,7 @@ function afterAnswer(frame: Frame, result: ToolResult, inner: Outcome | undefine
 }
 
 function withheld(frame: Frame, cause: unknown): ToolResult {
-  return withCause(unknownOutcome(frame, "started, but its result was withheld"), cause);
+  return withCause(unknownAfter(frame, "started, but its result was withheld"), cause);
 }
 
 /** `given` is the length of the text that the middleware got from `next`. */

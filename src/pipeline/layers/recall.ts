@@ -43,15 +43,22 @@ async function recallAround(frame: Frame, next: Next): Promise<Outcome> {
   const isStop =
     kind === "stopped" || (wasWaiting && isPassing) || (isCancelled && entrance.past === "resumed" && !frame.parent);
   const told = truthful(frame, isStop ? { ...outcome, kind: "stopped" } : outcome);
-  if (isStop || !entrance.isLastResume || !wasWaiting || !isWaiting(frame)) return told;
+  if (isStop || !wasWaiting || !isWaiting(frame)) return told;
   try {
-    // Its approval must not stay behind, to be run beside whatever the model asks for next.
-    await storeEnding(frame, told.result);
-    await withdrawBelow(frame);
+    // A call that is said not to have run must not stay ready, to be run beside whatever the model asks for next.
+    if (entrance.isLastResume) await storeEnding(frame, told.result);
+    else if (told.wrote !== "no" || !(await releaseIfReady(frame))) return told;
+    await withdrawBelow(frame, told.result);
     return told;
   } catch (thrown) {
     return truthful(frame, { ...refusalFrom(frame, thrown), kind: "stopped" });
   }
+}
+
+/** Takes an answered call off the lists. It keeps its answers, so its host can still resume it. */
+async function releaseIfReady({ handle, journal }: Frame): Promise<boolean> {
+  if (handle?.seen?.state !== "waiting" || (await stillOpenPauses(handle, journal as Journal))) return false;
+  return handle.move({ type: "release" });
 }
 
 /** Whether the call's record is there to be resumed: it has paused, or lost its process midway. */

@@ -14,7 +14,7 @@ import { rootOf } from "../lineage.js";
 import type { Outcome } from "../outcome.js";
 import { isRecorded, move, Overtaken, storeEnding } from "../recording.js";
 import { render } from "../render.js";
-import { isA, isUnknown, refusalFrom, replayOf, unknownOutcome, withUntrusted } from "../results.js";
+import { isA, isUnknown, refusalFrom, replayOf, unknownAfter, withUntrusted } from "../results.js";
 
 /** Gives a repeat the result in its key's record, and else runs the call and stores how it ended. */
 export const record: Layer = {
@@ -58,7 +58,7 @@ async function earlierOutcome(frame: Frame, handle: CallHandle): Promise<Outcome
   if (own.blockedBy && (await unblock(handle.store, handle.key))) throw new Overtaken();
   if (own.result) return replay(frame, own, own.result);
   if (handle.seen?.state !== "running" || !own.once) return undefined;
-  const result = unknownOutcome(frame, "was lost while it ran");
+  const result = unknownAfter(frame, "was lost while it ran");
   await storeEnding(frame, result);
   return { kind: "done", result, wrote: "unknown" };
 }
@@ -83,7 +83,9 @@ export function wroteBy({ tool }: Call, result: ToolResult): Outcome["wrote"] {
 
 /** An abort is no answer to a call that has waited and can be entered again. */
 function asStop({ tool, lineage }: Frame, outcome: Outcome, isResume: boolean): Outcome {
-  const isCut = outcome.kind === "done" && outcome.result.status === "error" && abortedOf(lineage.signals);
+  const { kind, result } = outcome;
+  const isCut =
+    result.status === "error" && (kind === "done" || result.error.code !== "denied") && abortedOf(lineage.signals);
   return isCut && isResume && !tool.once ? { ...outcome, kind: "stopped" } : outcome;
 }
 
@@ -102,7 +104,7 @@ async function keep(frame: Frame, handle: CallHandle, given: Outcome, isResume: 
   const outcome = truthful(frame, given);
   if (!handle.isHeld) {
     await storeEnding(frame, outcome.result);
-    await withdrawBelow(frame);
+    await withdrawBelow(frame, outcome.result);
     return outcome;
   }
   try {
@@ -129,9 +131,14 @@ async function giveUpClaim(frame: Frame, handle: CallHandle, outcome: Outcome, i
   const saving = entrance.run?.saveChanges();
   const isSaved = !saving || (await saving.then(() => true, ignore));
   if (isSaved && isFinal(frame, outcome)) await storeEnding(frame, result, blockersOf(frame, result));
-  else if (isSaved || wrote === "no") await move(frame, { type: "release" });
-  else await storeEnding(frame, unknownOutcome(frame, "ran, but its changes to the run could not be stored"));
-  if (isMidway && !parent) await withdrawBelow(frame);
+  else if (isSaved || wrote === "no") await move(frame, { type: "release", isSpent: isSpent(frame) });
+  else await storeEnding(frame, unknownAfter(frame, "ran, but its changes to the run could not be stored"));
+  if (isMidway && !parent) await withdrawBelow(frame, result);
+}
+
+/** A journal that holds only reads has nothing that a repeat must not do again. */
+function isSpent({ parent, journal }: Frame): boolean {
+  return !parent && !journal?.allSteps().some(({ isWrite, hasPaused }) => isWrite || hasPaused);
 }
 
 async function suspend(frame: Frame, { store, key, patience }: CallHandle, pauses: readonly Pause[]): Promise<void> {
@@ -158,10 +165,13 @@ function lostBelow({ journal, path }: Call): string[] {
   return journal?.writesBelow(path).doubtful.flatMap((write) => (write.isLost ? write.path : [])) ?? [];
 }
 
-/** Takes the pauses that a call has ended without off the lists. One that stays is withdrawn when it comes due. */
-export async function withdrawBelow(call: Call): Promise<void> {
+/**
+ * Takes the pauses that a call has ended without off the lists. One that stays is withdrawn when it comes due.
+ * A call that goes on once its steps are settled keeps them, since an event may come before that.
+ */
+export async function withdrawBelow(call: Call, result?: ToolResult): Promise<void> {
   const { journal, handle, path } = call;
-  if (!journal || !handle) return;
+  if (!journal || !handle || (result && isUnknown(result) && isBlockedBySteps(call))) return;
   const left = journal.unfinishedBelow(path).filter(({ hasPaused }) => hasPaused);
   await Promise.all(
     left.map((step) => withdraw(handle.store, keyAt(rootOf(call).key, step.path), handle.patience).catch(ignore)),
