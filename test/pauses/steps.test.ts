@@ -109,11 +109,12 @@ describe.each(ENTRIES)("steps under %s", (way) => {
   });
 
   test("Promise.all gives one pending result with every pause, and the call ends when all have", async () => {
+    const started = gate();
     const all = flow((steps) =>
       Promise.all([
         steps.ask("a", { message: "A?" }),
-        steps.wait("b", { start: () => sleep(20) }),
-        steps.run("slow", () => sleep(40)).then(() => steps.ask("c", { message: "C?" })),
+        steps.wait("b", { start: () => started.open() }),
+        steps.run("slow", () => started.opened.then(() => sleep(20))).then(() => steps.ask("c", { message: "C?" })),
       ]),
     );
     const entry = enter(way, all);
