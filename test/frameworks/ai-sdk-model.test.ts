@@ -218,3 +218,20 @@ describe("on a compatible server", () => {
     expect(await codesAfter(refuse)).toEqual(["done", "invalid_arguments"]);
   });
 });
+
+it("tells OpenAI in words of a pattern that it would refuse", async () => {
+  const finishReason = { unified: "stop", raw: "stop" } as const;
+  const usage = { inputTokens: {}, outputTokens: {} } as never;
+  const model = new MockLanguageModelV3({
+    provider: "openai.chat",
+    doGenerate: { content: [], finishReason, usage, warnings: [] },
+  });
+  const { spec } = tool({
+    name: "greet",
+    description: "Greet.",
+    input: z.object({ name: z.string().regex(/^\p{L}+$/u) }),
+    execute() {},
+  });
+  await aiSdkModel(model).generate({ system: "", messages: [], tools: [spec] });
+  expect(JSON.stringify(model.doGenerateCalls[0]?.tools)).toMatch(/^(?!.*"pattern").*\(pattern: /);
+});

@@ -37,6 +37,7 @@ describe.each(Object.entries(WIRES))("%s", (_name, wire) => {
 
   test("puts a notice in place of what is no picture, or too large", () => {
     expect(sent("image/png", btoa("<svg></svg>"))).toContain("(image/svg+xml) cannot be shown");
+    expect(sent("image/png", btoa('{"error":"Not found"}'))).toContain("Not found");
     expect(sent("image/png", "https://example.com/a.png")).toContain("cannot be shown");
     expect(sent("image/png", png(1, 16 * 2 ** 20))).toContain("is too large");
   });

@@ -5,6 +5,7 @@ import { isRecord } from "../../protocol/json.js";
 import type { Model, ModelReply, ToolChoice } from "../../protocol/model.js";
 import { sleep } from "../../protocol/waiting.js";
 import { loose } from "../../providers/anthropic/dialects.js";
+import { DIALECTS } from "../../providers/openai/dialects.js";
 import { anthropicAccepts } from "../../providers/anthropic/media.js";
 import { COMMON_NAMES } from "../../providers/dialect/aliases.js";
 import { BOTCHED_ENDING, botchedReply, recoverBotchedCall } from "../../providers/model/botched-call.js";
@@ -83,7 +84,7 @@ export function aiSdkModel(given: Exclude<LanguageModel, string>, settings: AiSd
   const accepts = media ? mediaFor(model) : NO_MEDIA;
   const bindsReasoning = isClaude(model) && !hasThinkingBudget(fields);
   const prepare = perToolList((specs) => {
-    const catalog = new Catalog(specs, PROVIDER, {});
+    const catalog = new Catalog(specs, providerFor(model), {});
     const tools = catalog.entries.map(({ name, spec, schema, extras }) => ({
       type: "function" as const,
       name,
@@ -174,6 +175,11 @@ function isReplayable(part: SdkPart, isWhole: boolean): boolean {
   if (part.type === "text") return part.text.trim() !== "";
   if (part.type === "reasoning") return isWhole || part.providerMetadata !== undefined;
   return part.type === "tool-call" ? !part.providerExecuted : part.type === "custom";
+}
+
+/** OpenAI refuses a request over patterns and arrays that Anthropic takes. */
+function providerFor({ provider }: SdkModel): typeof PROVIDER {
+  return /^(openai|azure)\b/.test(provider) ? { ...PROVIDER, loose: DIALECTS.openai.loose } : PROVIDER;
 }
 
 function sdkChoiceOf(choice: ToolChoice = "auto"): SdkRequest["toolChoice"] {

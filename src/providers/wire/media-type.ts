@@ -13,6 +13,7 @@ const SIGNATURES: Record<string, RegExp> = {
   "image/heic": /^.{4}ftyp(hei|mif)/s,
   "image/svg+xml": /^\s*<(\?xml|svg)/,
   "text/html": /^\s*<(!doctype|html)/i,
+  "application/json": /^\s*\{\s*"/,
   "application/pdf": /^%PDF/,
   "audio/wav": /^RIFF.{4}WAVE/s,
   "audio/mpeg": /^ID3/,
