@@ -26,6 +26,8 @@ export type JournalEntry =
   | (Place & { type: "pause"; isWrite: boolean })
   /** The parent is about to see this result. `note` is for the model, and `at` sets the clock of a script. */
   | (Place & { type: "result"; at: number; result: StoredResult; wrote: Wrote; isFinal: boolean; note?: string })
+  /** A parent's input with its defaults filled in. `id` stands for its path and the input that it was given. */
+  | { type: "defaults"; id: string; input: unknown }
   /** The parent failed. If it is entered again, the failures that are not final are tried again. */
   | { type: "failure"; parent: string }
   /** A script failed beside a lost write. Once that is settled it is entered again, and all else must be as it was. */
@@ -55,6 +57,7 @@ export class Journal {
   readonly #children = new Map<string, Step[]>();
   /** By parent, the paths of the results that it saw, in order, since it last failed. */
   readonly #orders = new Map<string, string[]>();
+  readonly #defaults = new Map<string, unknown>();
   readonly #unstored: JournalEntry[] = [];
   #home: Promise<RecordHandle<CallRecord>> | undefined;
   /** The record of an entry that kept no journal, as format 1 did not. Its nested calls have records of their own. */
@@ -66,7 +69,7 @@ export class Journal {
     if (!record?.isMidway || record.approvals?.some(({ path }) => path !== "")) this.#withoutJournal = record;
     if (!record?.isMidway) return;
     const log = await handle.log();
-    for (const known of [this.#steps, this.#children, this.#orders]) known.clear();
+    for (const known of [this.#steps, this.#children, this.#orders, this.#defaults]) known.clear();
     for (const text of log) this.#apply(JSON.parse(text) as JournalEntry);
   }
 
@@ -113,6 +116,10 @@ export class Journal {
 
   orderOf(parent: string): readonly string[] {
     return this.#orders.get(parent) ?? [];
+  }
+
+  defaultsOf(id: string): unknown {
+    return this.#defaults.get(id);
   }
 
   /** A result that a format 1 record holds. */
@@ -168,6 +175,7 @@ export class Journal {
   }
 
   #apply(entry: JournalEntry): Step | undefined {
+    if (entry.type === "defaults") return void this.#defaults.set(entry.id, entry.input);
     if (entry.type === "failure") return this.#forgetFailures(entry.parent);
     if (entry.type === "blocked") return this.#forgetLostWrites(entry.parent);
     const step = this.#steps.get(entry.path) ?? this.#addStep(entry);

@@ -34,10 +34,18 @@ export async function unknownOutcomes(store: Store): Promise<UnknownOutcome[]> {
   const byKey = new Map(listed.filter(isCall).flatMap((each) => (isInDoubt(each) ? [[each.key, each.record]] : [])));
   // A queued write has its caller's record and its worker's, and is one write.
   for (const key of byKey.keys()) byKey.delete(workerKeyOf(key));
-  return Array.from(byKey, ([id, record]) => {
+  const outcomes: UnknownOutcome[] = [];
+  for (const [id, record] of byKey) {
     const { actor, name, at } = record;
-    return { id, actor, name, input: inputThatRan(record), at };
-  }).sort((a, b) => a.at - b.at);
+    outcomes.push({ id, actor, name, input: await inputOf(store, record), at });
+  }
+  return outcomes.sort((a, b) => a.at - b.at);
+}
+
+/** A step of an outermost call leaves its input to that call's record. */
+async function inputOf(store: Store, record: CallRecord): Promise<unknown> {
+  const root = record.input === null && record.root ? await new CallHandle(store, record.root).read() : undefined;
+  return inputThatRan(root?.record ?? record);
 }
 
 export function inputThatRan({ input, approvals }: CallRecord): unknown {
@@ -59,7 +67,7 @@ export async function settle(store: Store, id: string, settlement: Settlement): 
     );
   }
   if (seen.record.root) await unblock(store, seen.record.root);
-  return { ...seen.record, input: inputThatRan(seen.record) };
+  return { ...seen.record, input: await inputOf(store, seen.record) };
 }
 
 function settleRecord(store: Store, key: string, settlement: Settlement): Promise<boolean> {

@@ -63,7 +63,7 @@ function isWithin(before: unknown, after: unknown): boolean {
   return Object.keys(before).every((key) => isWithin(before[key], after[key]));
 }
 
-function isSame(a: unknown, b: unknown): boolean {
+export function isSame(a: unknown, b: unknown): boolean {
   return canonicalJson(jsonOf(a)) === canonicalJson(jsonOf(b));
 }
 

@@ -7,6 +7,7 @@ import { auditRefusal, auditStart } from "./layers/audit.js";
 import { shareReads } from "./layers/cache.js";
 import { claim } from "./layers/claim.js";
 import { execute } from "./layers/execute.js";
+import { keepDefaults } from "./layers/keep-defaults.js";
 import { joinLine, takeLock, waitInLine } from "./layers/lock.js";
 import { applyMiddleware } from "./layers/middleware.js";
 import { chargeQuotas } from "./layers/quota.js";
@@ -36,6 +37,7 @@ const CALL_LAYERS: readonly Layer[] = [
   claim,
   chargeQuotas,
   auditStart,
+  keepDefaults,
 ];
 
 /** A step is part of a call that has passed the other layers already. */

@@ -16,7 +16,7 @@ import { Stop } from "../protocol/waiting.js";
 import { actorOf, hasActor, requireActor } from "./actor.js";
 import { auditPause } from "./audit.js";
 import type { Call, Frame } from "./frame.js";
-import { parentsOf, rootOf } from "./lineage.js";
+import { callerOf, parentsOf, rootOf } from "./lineage.js";
 import type { Outcome } from "./outcome.js";
 import { pending } from "./results.js";
 
@@ -58,7 +58,9 @@ export function spellingOf(input: unknown): string {
 function factsOf(frame: Frame): CallFacts {
   const { name, tool, sent, asked, repairs, entrance, parent } = frame;
   if (entrance.handedOver) return entrance.handedOver;
-  const input = asked ?? frame.input;
+  // A step's input is its tool's, and a copy for each step would make the stored bytes quadratic.
+  const isRootsInput = tool.isStep && !tool.waitsFor && parent && !callerOf(parent).frame.parent;
+  const input = isRootsInput ? null : (asked ?? frame.input);
   const others = parent ? [] : [...(sent === input ? [] : [sent]), ...(repairs.length > 0 ? [rawInputOf(frame)] : [])];
   return {
     actor: actorOf(frame, "A key"),

@@ -27,7 +27,8 @@ export const awaitAnswer: Next = async (frame) => {
     const outcome = await accept(frame, stored.answer.value);
     if (outcome) return outcome;
     // It fitted the stored JSON Schema, but not a refinement that only the schema's own code can check.
-    stored = { ...stored, answer: undefined };
+    // Or a deploy has changed the schema, and the next answer must fit the new one.
+    stored = { ...stored, answer: undefined, schema: tool.waitsFor?.schema };
     if (handle?.seen?.state === "waiting") await move(frame, { type: "answer", pause: stored });
   }
   if (stored && !isOpen(stored)) {
