@@ -131,7 +131,7 @@ describe("a failing store", () => {
 
   it("that lets a lease lapse keeps the late claimant from overwriting", async () => {
     const { opened, open } = gate<string>();
-    const { run } = setUp(() => opened, {}, { ...memoryStore({ lease: 10 }), renew: async () => false });
+    const { run } = setUp(() => opened, {}, { ...memoryStore({ lease: 200 }), renew: async () => false });
     const late = run("k");
     expect(outcomeOf(await run("k"))).toBe("outcome_unknown");
     open("late");
