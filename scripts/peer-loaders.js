@@ -39,7 +39,11 @@ module.exports = () => {
 
 /** The plugin that rewrites the adapters, and writes their loaders to dist/peers. */
 export function peerLoaders() {
-  const files = { [`${MCP_SERVER}.bundled.cjs`]: MCP_SERVER_IN_BUNDLE };
+  const files = {
+    [`${MCP_SERVER}.bundled.cjs`]: MCP_SERVER_IN_BUNDLE,
+    // The "module" condition must lead to an ES module.
+    [`${MCP_SERVER}.bundled.js`]: `export { default } from "./server.bundled.cjs";\n`,
+  };
   return {
     name: "peer-loaders",
     transform: {
