@@ -3,7 +3,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { textOf, toolbox } from "toolhaft";
+import { runtime, textOf, tool, toolbox } from "toolhaft";
 import { openApiTools } from "toolhaft/openapi";
 import { GITHUB, peerPath } from "../test/integration/openapi/peers.js";
 import { measure, median, report } from "./measure.js";
@@ -58,6 +58,16 @@ async function measureCalls(baseUrl: string, reply: string): Promise<void> {
   const box = toolbox(await openApiTools(text, { baseUrl, headers, include: ({ name }) => name === "issues_get" }));
   const call = { id: "1", name: "issues_get", arguments: '{"owner":"octocat","repo":"hello","issue_number":1347}' };
   const url = `${baseUrl}/repos/octocat/hello/issues/1347`;
+  const byHand = toolbox([
+    tool({
+      name: "issues_get",
+      description: "Get an issue, from an address that is already written.",
+      effect: "read",
+      input: box.specs()[0]!.inputSchema,
+      inject: { signal: runtime.signal },
+      execute: async (_input, { signal }) => (await fetch(url, { headers, signal })).json(),
+    }),
+  ]);
 
   const repeated = (one: () => Promise<boolean>) => async (count: number) => {
     for (let done = 0; done < count; done++) if (!(await one())) throw new Error("The reply was wrong.");
@@ -68,7 +78,8 @@ async function measureCalls(baseUrl: string, reply: string): Promise<void> {
       const response = await fetch(url, { headers, signal: new AbortController().signal });
       return JSON.stringify(await response.json()) === reply;
     }),
-    "A tool's call": repeated(async () => textOf(await box.execute(call)) === reply),
+    "The same inside a tool": repeated(async () => textOf(await byHand.execute(call)) === reply),
+    "An OpenAPI tool": repeated(async () => textOf(await box.execute(call)) === reply),
   };
   for (const run of Object.values(contenders)) await run(3000);
   const cpu = await measure(contenders, { rounds: 21 });

@@ -43,16 +43,11 @@ const HEADER_VALUE = /^[ -~\u00a0-\u00ff]*$/;
 const NO_SEGMENT = /^(\.|%2e){0,2}$/i;
 
 export async function hostPartsOf({ options }: Api, plan: Plan, injected: Values, key?: string): Promise<HostParts> {
-  const pairsOf = async (option: "headers" | "query"): Promise<Pair[]> => {
-    const given = options[option] ?? {};
-    const fields: unknown = typeof given === "function" ? await given(injected) : given;
-    if (!isRecord(fields) || Symbol.iterator in fields) throw new SetupError(`"${option}" must give a plain object.`);
-    return Object.entries(fields).flatMap(([name, value]) =>
-      value == null ? [] : [[name, textOfValue(asData(value))]],
-    );
-  };
+  const { headers: forHeaders = {}, query: forQuery = {} } = options;
   // A token that was read from a file often ends in a line break.
-  const headers = (await pairsOf("headers")).map(([name, value]): Pair => [name.toLowerCase(), value.trim()]);
+  const headers = pairsOf("headers", typeof forHeaders === "function" ? await forHeaders(injected) : forHeaders).map(
+    ([name, value]): Pair => [name.toLowerCase(), value.trim()],
+  );
   const [illegal] = headers.find(([name, value]) => !HEADER_NAME.test(name) || !HEADER_VALUE.test(value)) ?? [];
   if (illegal !== undefined) throw new SetupError(`"headers" gave "${illegal}" a character that HTTP does not allow.`);
 
@@ -63,7 +58,14 @@ export async function hostPartsOf({ options }: Api, plan: Plan, injected: Values
     if (value == null || value === "") throw new SetupError(`bind.${name} gave no value.`);
     bound.set(name, value);
   }
-  return { headers, query: await pairsOf("query"), bound, idempotencyKey: key };
+  const query = pairsOf("query", typeof forQuery === "function" ? await forQuery(injected) : forQuery);
+  return { headers, query, bound, idempotencyKey: key };
+}
+
+function pairsOf(option: "headers" | "query", fields: unknown): Pair[] {
+  if (!isRecord(fields) || Symbol.iterator in fields) throw new SetupError(`"${option}" must give a plain object.`);
+  const given = Object.entries(fields).filter(([, value]) => value != null);
+  return given.map(([name, value]) => [name, textOfValue(asData(value))]);
 }
 
 /** A host's value may be a `Date` or a database's id, which has no members to write out, or a `bigint`. */
@@ -125,6 +127,7 @@ export function buildRequest(api: Api, plan: Plan, input: Values, host: HostPart
 }
 
 function fill(template: string, values: ReadonlyMap<string, string>): string {
+  if (!template.includes("{")) return template;
   return template.replaceAll(PLACEHOLDER, (_whole, name: string) => values.get(name) ?? "");
 }
 

@@ -32,7 +32,7 @@ export function textOfValue(value: unknown): string {
 
 /** The members of a list or object, or a lone value, as text. An object's are `key=value` if exploded. */
 function membersOf(value: unknown, explode: boolean, escape: Escape): string[] {
-  if (!isRecord(value)) return [value].flat().map((item) => escape(textOfValue(item)));
+  if (!isRecord(value)) return (Array.isArray(value) ? value : [value]).map((item) => escape(textOfValue(item)));
   const entries = Object.entries(value).map(([key, member]) => [escape(key), escape(textOfValue(member))]);
   return explode ? entries.map((entry) => entry.join("=")) : entries.flat();
 }
