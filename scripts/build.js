@@ -26,7 +26,7 @@ const LOADED_BY_PATH = [
 const SEPARABLE = ["arguments/partial-arguments", "providers/text/text-protocol"];
 
 /** Jest cannot `require` an ES module, so the CommonJS build holds a copy of each dependency that is only that. */
-const ESM_ONLY = ["@noble/hashes", "devalue", "stemmer", "typebox"];
+const ESM_ONLY = ["@noble/hashes", "devalue", "image-meta", "stemmer", "typebox"];
 
 const nameOf = (path) => /dist\/(.+)\.js$/.exec(path)?.[1] ?? [];
 const inputOf = (names) => Object.fromEntries(names.map((name) => [name, `src/${name}.ts`]));

@@ -21,7 +21,7 @@ export async function serve(handle: (request: Request) => Promise<unknown>): Pro
       return [500, {}];
     }
   }
-  const server = createServer((request, response) => {
+  const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
     void replyTo(request).then(([status, reply]) => response.writeHead(status).end(JSON.stringify(reply ?? {})));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

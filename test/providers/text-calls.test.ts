@@ -89,6 +89,7 @@ describe.each(Object.entries({ ...TAGGED, ...UNTAGGED }))("%s", (format, write) 
     "",
     "<think>Hm, <tool_call>.</think>\n",
     "Hm.\n</think>\n",
+    "◁think▷Hm, <tool_call>.◁/think▷",
     "<thinking>Hm, <tool_call>.</thinking>\n",
     "<|channel>thought\nHm, <|tool_call>.<channel|>",
     ...(isTagged ? ["Let me look.\n"] : []),

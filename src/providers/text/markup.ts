@@ -60,8 +60,8 @@ export const NEXT_TURN: RegExp = anyOf([
   /<\|(?:im_start|start_header_id)\|>(?:assistant|user|system|tool|ipython)/,
 ]);
 
-export const REASONING_START: RegExp = /<(?:seed:)?think(?:ing)?>|\[THINK\]|<\|channel>thought/;
-export const REASONING_END: RegExp = /<\/(?:seed:)?think(?:ing)?>|\[\/THINK\]|<channel\|>/;
+export const REASONING_START: RegExp = /<(?:seed:)?think(?:ing)?>|\[THINK\]|<\|channel>thought|◁think▷/;
+export const REASONING_END: RegExp = /<\/(?:seed:)?think(?:ing)?>|\[\/THINK\]|<channel\|>|◁\/think▷/;
 
 /** The name of a tool or a parameter. Some models write an underscore as Markdown's `\_`. */
 export const NAME: RegExp = /[\p{L}\p{N}_$][\p{L}\p{N}_$.\\/-]{0,199}/uy;

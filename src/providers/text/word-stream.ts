@@ -4,7 +4,7 @@ import { anyOf, CLOSER, ELEMENT, HEADER, LONGEST_TAG, NAME, OPENER, REASONING_EN
 import type { TextCallOptions } from "./read-reply.js";
 
 const MARKUP = anyOf([OPENER, CLOSER, ELEMENT, HEADER, TOKEN]);
-const MAY_START_MARKUP = /[<[`]|\bto=|\bto?$/;
+const MAY_START_MARKUP = /[<[`◁]|\bto=|\bto?$/;
 
 // The first matches the start of an answer that is only calls. The second matches a start that is too short to tell.
 const STARTS_CALLS = new RegExp(
