@@ -37,7 +37,9 @@ const PROJECT = {
 };
 
 async function run(cwd: string, program: string, words: readonly string[], node = process.execPath): Promise<string> {
-  const env = { ...process.env, PATH: `${dirname(node)}${delimiter}${process.env.PATH}` };
+  const PATH = `${dirname(node)}${delimiter}${process.env.PATH}`;
+  // `npm run --ignore-scripts` hands that setting down, and a git install would then skip its build.
+  const env = { ...process.env, PATH, npm_config_ignore_scripts: "false" };
   return (await promisify(execFile)(program, words, { cwd, env })).stdout;
 }
 
